@@ -2,7 +2,8 @@
 
     python -m benchmarks.ingest DATA_FOLDER [--rows 200000] [--setups 20]
 
-The tables are simulated: the rows of mamun2019.csv, repeated with noise. No worker runs.
+The tables are simulated: the rows of mamun2019.csv repeated with noise, and the barest table there can be,
+with four columns and every row a cell of its own. No worker runs.
 """
 
 import argparse
@@ -17,6 +18,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from screening.catalog.adsorbates import STANDARD_ADSORBATES
+from screening.catalog.sites import SITE_LABELS
+from screening.catalog.surfaces import SURFACES
 from screening.embedded.home import Home
 from screening.embedded.postgres import Postgres
 from screening.service.submit import submit
@@ -24,7 +28,7 @@ from screening.service.workspace import Workspace
 from screening.settings import Settings
 from screening.store import energies, setups
 
-REPEATS = 3
+REPEATS = 5
 
 
 @contextmanager
@@ -46,6 +50,16 @@ def write_simulated(published: pd.DataFrame, rows: int, path: Path) -> Path:
     return path
 
 
+def write_barest(rows: int, path: Path) -> Path:
+    sites = [(surface.name, label) for surface in SURFACES for label in SITE_LABELS[surface.structure]]
+    cells = [(*site, adsorbate) for site in sites for adsorbate in STANDARD_ADSORBATES]
+    table = pd.DataFrame(cells, columns=["surface", "site", "adsorbate"])
+    rng = np.random.default_rng(0)
+    chosen = table.iloc[rng.permutation(max(rows, len(table)))[:rows] % len(table)]
+    chosen.assign(energy_ev=rng.normal(0, 1, rows).round(6)).to_csv(path, index=False)
+    return path
+
+
 def read_and_copy(workspace: Workspace, path: Path) -> None:
     pd.read_csv(path)
     with workspace.transaction() as connection, path.open("rb") as file:
@@ -64,18 +78,20 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def one_table(workspace: Workspace, path: Path, rows: int) -> None:
+def one_table(workspace: Workspace, path: Path) -> None:
+    names = pd.read_csv(path, nrows=0).columns
+    columns = ", ".join(f"{name} {'float8' if name == 'energy_ev' else 'text'}" for name in names)
     with workspace.transaction() as connection:
-        connection.execute("CREATE TABLE bare (a text, b text, c text, energy_ev float8, d text, e text)")
+        connection.execute(f"DROP TABLE IF EXISTS bare; CREATE TABLE bare ({columns})")
     rounds = [
         (
             seconds(partial(read_and_copy, workspace, path)),
-            seconds(partial(submit, workspace, path, setup=f"large-{number}")),
+            seconds(partial(submit, workspace, path, setup=f"{path.stem}-{number}")),
         )
         for number in range(REPEATS)
     ]
     bare, ours = np.median(rounds, axis=0)
-    print(f"{rows:,} rows: submit {ours:.2f} s, read_csv and COPY {bare:.2f} s, ratio {ours / bare:.1f}")
+    print(f"{path.stem}: submit {ours:.2f} s, read_csv and COPY {bare:.2f} s, ratio {ours / bare:.1f}")
 
 
 def many_setups(workspace: Workspace, path: Path, count: int, published: Path) -> None:
@@ -99,9 +115,8 @@ def main() -> None:
     source = arguments.data / "mamun2019.csv"
     published = pd.read_csv(source)
     with tempfile.TemporaryDirectory() as name, database_without_worker(Path(name)) as workspace:
-        one_table(
-            workspace, write_simulated(published, arguments.rows, Path(name, "large.csv")), arguments.rows
-        )
+        one_table(workspace, write_simulated(published, arguments.rows, Path(name, "published.csv")))
+        one_table(workspace, write_barest(arguments.rows, Path(name, "barest.csv")))
         share = write_simulated(published, arguments.rows // 4, Path(name, "share.csv"))
         many_setups(workspace, share, arguments.setups, source)
 

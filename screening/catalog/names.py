@@ -8,7 +8,7 @@ from screening.catalog.sites import SITE_LABELS
 from screening.catalog.surface_names import name_surface
 from screening.catalog.surface_names import parse_metal as parse_metal
 from screening.catalog.surface_names import parse_surface as parse_surface
-from screening.catalog.surfaces import Surface
+from screening.catalog.surfaces import SURFACE_BY_NAME, Surface
 from screening.errors import ScreeningError
 
 
@@ -34,6 +34,11 @@ def site_name(surface: Surface, mask: int) -> str:
 
 def locate(surface: str, site: str, facet: str = "", lattice: str = "") -> Located:
     """Any well-formed place. Malformed or ambiguous names raise."""
+    # Nearly all rows of a large table have the catalogue's own names.
+    if (known := SURFACE_BY_NAME.get(surface)) and not facet and not lattice:
+        labels = SITE_LABELS[known.structure]
+        if site in labels:
+            return Place(surface, site, known.id, 1 << labels.index(site)), None
     name, found, reason, reversed_name = name_surface(surface, facet, lattice)
     if found is None:
         return Place(name, tidy(site), None, 0), reason

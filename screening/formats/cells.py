@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from screening.catalog.formulas import tidy
@@ -83,10 +84,9 @@ def number(text: str) -> float:
     raise ScreeningError(f'"{written}" is not a number.' if written else "A number is missing.")
 
 
-def plain_numbers(texts: list[str]) -> list[float] | None:
-    """A whole column at once, if it holds nothing but finite numbers with decimal points."""
-    joined = "".join(texts)
-    if joined.count(".") == len(texts) and "_" not in joined:
+def plain_numbers(texts: Sequence[str]) -> list[float] | None:
+    """A whole column at once, if it holds nothing but finite numbers that Python reads as we would."""
+    if "_" not in "".join(texts):
         with suppress(ValueError):
             values = list(map(float, texts))
             return values if math.isfinite(sum(values)) else None

@@ -64,11 +64,7 @@ def read_frame(frame: "pd.DataFrame", columns: Columns = None, source: str = "fr
     limits.check(source, len(frame), limits.MAX_ROWS, "rows")
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    texts = [
-        map(str, column.astype(object).where(column.notna(), "").tolist()) for _, column in frame.items()
-    ]
-    rows = enumerate(map(list, zip(*texts, strict=True)), start=1)
-    return _read_with_header(Table(source, list(map(str, frame.columns)), rows, "row"), columns)
+    return _read_with_header(grid.table_of_frame(source, frame), columns)
 
 
 def read_result(**fields: str | float | None) -> Reading:

@@ -3,14 +3,23 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from screening.errors import ScreeningError
 from screening.formats import cells, delimited, headers, limits
+from screening.formats.columns import Columns
 from screening.formats.delimited import Rows
 from screening.formats.headers import Roles
 from screening.formats.records import Invalid
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BULK_ROWS = 40_000  # fewer are read sooner than Arrow is imported
+_FRAME_ROWS_AT_ONCE = 10_000
 
 HeaderTest = Callable[[list[str]], list[str] | None]
 """The header to use if these cells are one, else None."""
@@ -28,6 +37,9 @@ class Table:
     title: str = ""
     """Whatever stands above the header."""
     columns: dict[str, int] = field(default_factory=dict)
+    first_line: int = 1
+    in_bulk: Callable[[], Columns | None] = lambda: None
+    """All rows at once, if the table is large and each line from `first_line` on is one whole row."""
 
     number = staticmethod(cells.number)
 
@@ -157,9 +169,18 @@ def _text_table(source: str, data: bytes, test: HeaderTest, wanted: Wanted) -> T
             body = (
                 delimited.rows(source, data, separator, after_line=first - 1, strict=True) if first else rows
             )
-            return Table(source, head[0], body, separator=separator, title=head[1])
+            in_bulk = partial(_text_in_bulk, data, separator, first, len(head[0]))
+            return Table(source, head[0], body, "line", separator, head[1], first_line=first, in_bulk=in_bulk)
     tried = (islice(delimited.rows(source, data, separator), 5) for separator in delimited.SEPARATORS[:-1])
     raise NoHeader(source, (row for rows in tried for _, row in rows), wanted)
+
+
+def _text_in_bulk(data: bytes, separator: str, first_line: int, width: int) -> Columns | None:
+    if not first_line or data.count(b"\n") < BULK_ROWS:
+        return None
+    from screening.formats import bulk
+
+    return bulk.of_text(data, separator, first_line - 1, width)
 
 
 def _find_header(rows: Rows, test: HeaderTest) -> tuple[list[str], str] | None:
@@ -194,6 +215,21 @@ def read_table(
         names = (headers.heading(cell) for cell in table.header)
         table.columns |= {name: i for i, name in enumerate(names) if name and i not in taken}
     return table
+
+
+def table_of_frame(source: str, frame: "pd.DataFrame") -> Table:
+    def rows() -> Iterator[list[str]]:
+        for start in range(0, len(frame), _FRAME_ROWS_AT_ONCE):
+            part = frame.iloc[start : start + _FRAME_ROWS_AT_ONCE]
+            columns = (column.astype(object).where(column.notna(), "").tolist() for _, column in part.items())
+            yield from map(list, zip(*(map(str, column) for column in columns), strict=True))
+
+    def in_bulk() -> Columns | None:
+        from screening.formats import bulk
+
+        return bulk.of_frame(frame) if len(frame) >= BULK_ROWS else None
+
+    return Table(source, list(map(str, frame.columns)), enumerate(rows(), start=1), "row", in_bulk=in_bulk)
 
 
 def table_of_records(source: str, records: Sequence[Mapping[str, str]], line_word: str) -> Table:

@@ -1,7 +1,6 @@
 """The plain records that every reader yields."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -62,11 +61,12 @@ class Energies:
         self.values_ev.append(meaning.sign * written_ev)
 
     def select(self, positions: Sequence[int]) -> "Energies":
-        places, meanings = copy(self.places), copy(self.meanings)
-        lines, places.codes, meanings.codes = (
-            [column[i] for i in positions] for column in (self.lines, places.codes, meanings.codes)
+        return Energies(
+            [self.lines[i] for i in positions],
+            Coded(self.places[i] for i in positions),
+            Coded(self.meanings[i] for i in positions),
+            [self.values_ev[i] for i in positions],
         )
-        return Energies(lines, places, meanings, [self.values_ev[i] for i in positions])
 
     def by_line(self) -> "Energies":
         return self.select(sorted(range(len(self)), key=self.lines.__getitem__))

@@ -21,6 +21,8 @@ def read(table: Table) -> Reading:
     readers = [
         SeriesReader(table, one, reading) for one in sorted(series, key=attrgetter("adsorbate", "site"))
     ]
+    if readers[0].add_in_bulk():
+        return reading
     while chunk := list(islice(table.rows, _CHUNK_ROWS)):
         lines, rows = zip(*chunk, strict=True)
         for reader in readers:

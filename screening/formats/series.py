@@ -12,6 +12,7 @@ from screening.catalog.names import locate
 from screening.coded import Coded
 from screening.errors import ScreeningError
 from screening.formats import cells, headers, meaning
+from screening.formats.columns import Columns, FewRows
 from screening.formats.grid import Table
 from screening.formats.layout import Series
 from screening.formats.records import Invalid, Meaning, Moved, Reading
@@ -22,7 +23,6 @@ _CONTEXT_ROLES = ("adsorbate", "equation", "setup", "functional", *_STATE_ROLES,
 _COMMENT = re.compile(r"#(?![0-9]|[A-Z/0]+[!?A]$)")
 
 T = TypeVar("T", bound=Hashable)
-Columns = Sequence[Sequence[str]]
 
 
 class _Context(NamedTuple):
@@ -44,6 +44,7 @@ class SeriesReader:
         self.at = table.columns | ({} if series.site_position is None else {"site": series.site_position})
         self.in_header = {"adsorbate": series.adsorbate, "site": series.site}
         self.has_gaps = bool(series.adsorbate or series.site)
+        self.has_moves = bool(self.at.keys() & {"start_site", "status"})
         self.may_be_split = table.separator == "," and not self.has_gaps
         unit = None if series.position is None else table.unit(series.position)
         self.places, self.contexts = reading.energies.places, Coded[_Context]()
@@ -67,8 +68,20 @@ class SeriesReader:
 
         positions = [self.at[role] for role in present]
         if not positions:
-            return lambda columns: [parsed()] * len(columns[0])
-        return lambda columns: list(map(parsed, *(columns[position] for position in positions)))
+            return lambda columns: [parsed()] * len(columns)
+        return lambda columns: columns.map(parsed, positions)
+
+    def add_in_bulk(self) -> bool:
+        """Adds the whole table, unless it is small or some row needs a look of its own."""
+        if self.has_gaps or self.has_moves or not (columns := self.table.in_bulk()):
+            return False
+        lines = range(self.table.first_line, self.table.first_line + len(columns))
+        try:
+            places, contexts = self.place_codes(columns), self.context_codes(columns)
+            self._append(lines, places, contexts, self._energies(columns, contexts))
+        except ScreeningError:
+            return False
+        return True
 
     def add(self, lines: Sequence[int], rows: Sequence[list[str]]) -> None:
         """Rows that fail together are halved until those at fault stand alone."""
@@ -90,16 +103,17 @@ class SeriesReader:
             lines, rows = _where(list(map(self._has_energy, rows)), lines, rows)
         if not rows:
             return
-        columns = list(zip(*rows, strict=True))
+        columns = FewRows(rows)
         places, contexts = self.place_codes(columns), self.context_codes(columns)
         moves = []
-        if self.at.keys() & {"start_site", "status"}:
+        if self.has_moves:
             moves = list(filter(None, map(self._move, lines, places, contexts, rows)))
             moved = (self.contexts.distinct[code].moved for code in contexts)
             wanted = [not gone or self._has_energy(row) for gone, row in zip(moved, rows, strict=True)]
             lines, rows, places, contexts = _where(wanted, lines, rows, places, contexts)
+            columns = FewRows(rows)
         if rows:
-            self._append(lines, places, contexts, self._energies(rows, contexts))
+            self._append(lines, places, contexts, self._energies(columns, contexts))
         self.reading.moved += moves
 
     def _append(
@@ -121,24 +135,21 @@ class SeriesReader:
         position = self.at.get(role, len(row))
         return row[position] if position < len(row) else self.in_header.get(role, "")
 
-    def _energies(self, rows: Sequence[list[str]], contexts: list[int]) -> list[float]:
+    def _energies(self, columns: Columns, contexts: list[int]) -> list[float]:
         position, known = self.series.position, self.contexts.distinct
         if position is None:
             raise ScreeningError("The energy is missing.")
-        if values := cells.plain_numbers(list(map(itemgetter(position), rows))):
+        values = columns.numbers(position)
+        is_last = position + 1 == len(self.table.header)
+        if self.may_be_split and not is_last and (not values or any(map(float.is_integer, values))):
+            _refuse_split_numbers(columns.texts(position), columns.texts(position + 1))
+        if values:
             is_plain = set(map(self.factor_of, set(contexts))) == {1}
             return values if is_plain else list(map(mul, values, map(self.factor_of, contexts)))
         return [
-            known[code].meaning.sign * self._energy(row, position, known[code].unit)
-            for row, code in zip(rows, contexts, strict=True)
+            known[code].meaning.sign * cells.energy_ev(text, known[code].unit)
+            for text, code in zip(columns.texts(position), contexts, strict=True)
         ]
-
-    def _energy(self, row: list[str], position: int, unit: str | None) -> float:
-        text = row[position].strip()
-        following = "".join(row[position + 1 : position + 2]).strip()
-        if self.may_be_split and following.isdecimal() and text.strip(" +-").isdecimal():
-            raise ScreeningError(f'"{text},{following}" could be one number or two. Use a decimal point.')
-        return cells.energy_ev(text, unit)
 
     def _move(self, line: int, place_code: int, context_code: int, row: list[str]) -> Moved | None:
         context = self.contexts.distinct[context_code]
@@ -165,6 +176,13 @@ class SeriesReader:
             return []
         names = (headers.heading(self._cell(row, role)) for role in ("surface", "site", "adsorbate"))
         return [Invalid(line, str(error), *names)]
+
+
+def _refuse_split_numbers(texts: Sequence[str], following: Sequence[str]) -> None:
+    """Between commas, a decimal comma makes two cells of one number."""
+    for whole, fraction in zip(map(str.strip, texts), map(str.strip, following), strict=True):
+        if fraction.isdecimal() and whole.strip(" +-").isdecimal():
+            raise ScreeningError(f'"{whole},{fraction}" could be one number or two. Use a decimal point.')
 
 
 def _where(wanted: Sequence[object], *columns: Sequence[Any]) -> list[list[Any]]:

@@ -1,7 +1,8 @@
 """Storing the readings of one file or folder, inside one transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from screening.catalog.adsorbates import Gases
@@ -81,21 +82,16 @@ def _batch(
 
 
 def _store_once(connection: Connection, batch: Batch, adsorbate_ids: Mapping[str, int]) -> Stored:
-    digest = batch.rows.digest(sorted(batch.reactions.items()))
-    setup, tallies = batch.setup, None
-    if earlier := submissions.sent_before(connection, setup.id, digest, batch.exhaustive):
-        submission_id = earlier
-    elif (
-        len(batch.rows) >= _MANY_ROWS and decisions.is_blank(connection, setup) and not wrong_unit(batch.rows)
-    ):
-        submission_id, tallies = _add_while_counting(connection, batch, adsorbate_ids, digest)
-    else:
-        submission_id = _add(connection, batch, adsorbate_ids, digest)
-
+    setup, digest = batch.setup, cache(partial(batch.rows.digest, sorted(batch.reactions.items())))
+    is_first = decisions.is_blank(connection, setup)
+    earlier = not is_first and submissions.sent_before(connection, setup.id, digest(), batch.exhaustive)
+    submission_id, tallies = (
+        (earlier, []) if earlier else _add(connection, batch, adsorbate_ids, digest, is_first)
+    )
     subjects = batch.rows.subjects.counts()
     fits = tuple(sorted({"dband" if subject.kind.startswith("dband") else "joint" for subject in subjects}))
     submission = Submission(
-        submission_id, batch.source, setup.name, len(batch.rows), tallies or [], not earlier, fits
+        submission_id, batch.source, setup.name, len(batch.rows), tallies, not earlier, fits
     )
     sparse = {
         name for name in batch.reactions if subjects[Subject("adsorption", name)] < _PLENTY_OF_AN_ADSORBATE
@@ -103,40 +99,39 @@ def _store_once(connection: Connection, batch: Batch, adsorbate_ids: Mapping[str
     return Stored(submission, sparse, [] if earlier else batch.notes)
 
 
-def _add_while_counting(
-    connection: Connection, batch: Batch, adsorbate_ids: Mapping[str, int], digest: str
+def _add(
+    connection: Connection,
+    batch: Batch,
+    adsorbate_ids: Mapping[str, int],
+    digest: Callable[[], str],
+    is_first: bool,
 ) -> tuple[int, list[Tally]]:
-    """With no earlier rows to compare them with, rows can be counted here while the server stores them."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from screening.service.verdicts import verdicts
-
-    with ThreadPoolExecutor(1) as pool:
-        tallies = pool.submit(lambda: verdicts(batch.rows, batch.reactions).tallies())
-        return _add(connection, batch, adsorbate_ids, digest), tallies.result()
-
-
-def _add(connection: Connection, batch: Batch, adsorbate_ids: Mapping[str, int], digest: str) -> int:
-    """Returns the new submission's id."""
+    """The new submission's id, and its tallies if they were made on the way."""
     setup = batch.setup._replace(version=setups.raise_version(connection, batch.setup.id))
     first_id = observations.reserve_ids(connection, len(batch.rows))
+    predictions = observations.current_predictions(connection, setup.id, batch.rows)
+    with observations.adding(connection, batch.rows, first_id, adsorbate_ids, predictions):
+        reason, tallies = wrong_unit(batch.rows), []
+        # With no earlier rows to compare them with, rows can be counted here while the server is busy.
+        if is_first and len(batch.rows) >= _MANY_ROWS and not reason:
+            from screening.service.verdicts import verdicts
+
+            tallies = verdicts(batch.rows, batch.reactions).tallies()
+        content = digest()
     submission_id = submissions.add(
         connection,
         source=batch.source,
-        digest=digest,
+        digest=content,
         first_id=first_id,
         row_count=len(batch.rows),
         exhaustive=batch.exhaustive,
         method=batch.method,
         reactions=batch.reactions,
     )
-    predictions = observations.current_predictions(connection, setup.id, batch.rows)
-    observations.add(connection, batch.rows, first_id, adsorbate_ids, predictions)
     decisions.record(connection, setup, submission_id, "submit")
     decisions.extend_to_copies(connection, setup, submission_id)
     is_plain = all(subject.kind == "adsorption" for subject in batch.rows.subjects.distinct)
     released = [] if is_plain else rederive(connection, setup, submission_id)
-    reason = wrong_unit(batch.rows)
     if not reason and len(released) + len(predictions) >= FEWEST_PAIRS:
         reason = shift_on_arrival(connection, batch.setup, setup, submission_id, released)
     if reason:
@@ -145,7 +140,7 @@ def _add(connection: Connection, batch: Batch, adsorbate_ids: Mapping[str, int],
         batch.notes.append(
             f"Submission {submission_id} releases {plural(earlier, 'result')} that waited for it."
         )
-    return submission_id
+    return submission_id, tallies
 
 
 def counted(connection: Connection, submission: Submission, setup: Setup) -> Submission:

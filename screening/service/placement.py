@@ -43,8 +43,7 @@ def by_setup(
 
 
 def _stated_setups(reading: Reading) -> set[str | None]:
-    meanings = reading.energies.meanings
-    of_energies = {meanings.distinct[code].setup for code in set(meanings.codes)}
+    of_energies = {said.setup for said in reading.energies.meanings.distinct}
     return of_energies | {record.setup for kind in _RECORDS for record in getattr(reading, kind)}
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from screening.catalog.adsorbates import Gases, composition, usual_gases
 from screening.catalog.reactions import equation_of
@@ -67,21 +66,11 @@ class RowMaker:
 
     def _add_energies(self, rows: Rows, energies: Energies, file: str | None) -> None:
         """Column by column, and each distinct name once."""
-        places, meanings = energies.places, energies.meanings
-
-        @cache
-        def where_code(place_code: int, is_one_adsorbate: bool) -> int:
-            place = places.distinct[place_code][0]
-            return rows.wheres.code(_where(place, is_one_adsorbate and place.surface_id is not None))
-
-        @cache
-        def subject_code(meaning_code: int, oddity: tuple[str, bool] | None) -> int:
-            return rows.subjects.code(self._subject(meanings.distinct[meaning_code], *oddity or (None, True)))
-
-        first = len(rows)
-        oddities = places.map(lambda located: located[1] and (located[1], located[0].surface_id is not None))
-        rows.wheres.codes += map(where_code, places.codes, meanings.map(lambda said: said.reason is None))
-        rows.subjects.codes += map(subject_code, meanings.codes, oddities)
+        places, meanings, first = energies.places, energies.meanings, len(rows)
+        are_single = meanings.converted(lambda said: said.reason is None)
+        oddities = places.converted(lambda located: (located[1], located[0].surface_id is not None))
+        rows.wheres.extend_by(lambda located, single: _where(located[0], single), places, are_single)
+        rows.subjects.extend_by(lambda said, oddity: self._subject(said, *oddity), meanings, oddities)
         rows.files.codes += [rows.files.code(file)] * len(energies)
         rows.values_ev += energies.values_ev
         rows.lines += energies.lines
@@ -113,7 +102,8 @@ class RowMaker:
 
 
 def _where(place: Place, counts: bool) -> Where:
-    return Where(place.surface, place.site or None, place.surface_id, place.sites if counts else None)
+    surface, site, surface_id, sites = place
+    return Where(surface, site or None, surface_id, sites if counts and surface_id is not None else None)
 
 
 def _set_aside_if_implausible(rows: Rows, position: int, energy_ev: float) -> None:

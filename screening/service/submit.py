@@ -1,7 +1,9 @@
 """Submitting results."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from screening.errors import ScreeningError
@@ -42,12 +44,24 @@ def submit(
     """
     cell = {"surface": surface, "site": site, "adsorbate": adsorbate, "start_site": start_site}
     result = {**cell, "energy_ev": energy_ev, "equation": equation, "status": status}
-    receipt = store_sources(
-        workspace, read_sources(sources, columns, result), setup, skip_invalid, exhaustive
-    )
+    with _no_garbage_collection():
+        read = read_sources(sources, columns, result)
+        receipt = store_sources(workspace, read, setup, skip_invalid, exhaustive)
     if wait:
         wait_for(workspace, receipt)
     return receipt
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """A large table's records set off searches of the caller's whole heap, which find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def store_sources(

@@ -4,9 +4,11 @@ The store uses psycopg2 directly: importing SQLAlchemy takes longer than all the
 """
 
 import select
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any
+from itertools import chain
+from types import SimpleNamespace
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import psycopg2
 import psycopg2.errors
@@ -18,6 +20,7 @@ from screening.errors import ScreeningError
 if TYPE_CHECKING:
     import pandas as pd
 
+COPY_HEADER, COPY_TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 _COPY_CHUNK_BYTES = 1 << 20
 
 # Keepalives on both sides notice a host that vanished, and free the locks that it held.
@@ -113,6 +116,12 @@ class Connection:
 
     def copy_in(self, statement: str, file: IO[Any]) -> None:
         self.raw.cursor().copy_expert(statement, file, _COPY_CHUNK_BYTES)
+
+    def copy_binary(self, table: str, columns: Iterable[str], rows: Iterable[bytes]) -> None:
+        """Into one of our tables, from rows in COPY's binary format, in pieces of any size."""
+        pieces = filter(None, chain([COPY_HEADER], rows, [COPY_TRAILER]))
+        file = cast(IO[bytes], SimpleNamespace(read=lambda _size: next(pieces, b"")))
+        self.copy_in(f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT binary)", file)
 
     def copy_out(self, statement: str, file: IO[Any], /, **parameters: object) -> None:
         cursor = self.raw.cursor()

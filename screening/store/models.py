@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from screening.store import setups
-from screening.store.database import Connection
+from screening.store.database import COPY_HEADER, COPY_TRAILER, Connection
 
 JOINT = "joint"
 HISTORY = 50  # fits per setup and method that stay listed in `models`
@@ -142,12 +142,8 @@ def stored_version(connection: Connection, setup_id: int) -> int | None:
     return version
 
 
-# Binary COPY both ways: as text, a fit would be sent in hexadecimal.
-COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
-COPY_TRAILER = b"\xff\xff"
-
-
 def load_fit(connection: Connection, setup_id: int) -> bytes | None:
+    # Binary COPY both ways: as text, a fit would be sent in hexadecimal.
     buffer = io.BytesIO()
     query = "COPY (SELECT arrays FROM stored_fit WHERE setup_id = %(id)s) TO STDOUT (FORMAT binary)"
     connection.copy_out(query, buffer, id=setup_id)
@@ -159,8 +155,7 @@ def store_fit(connection: Connection, setup_id: int, version: int, arrays: bytes
     replaced = connection.execute("DELETE FROM stored_fit WHERE setup_id = %(id)s", id=setup_id)
     if arrays:
         fields = struct.pack("!hiiiqi", 3, 4, setup_id, 8, version, len(arrays))
-        row = io.BytesIO(b"".join([COPY_HEADER, fields, arrays, COPY_TRAILER]))
-        connection.copy_in("COPY stored_fit FROM STDIN (FORMAT binary)", row)
+        connection.copy_binary("stored_fit", ["setup_id", "setup_version", "arrays"], [fields, arrays])
     if replaced or arrays:
         for dependent in connection.values(
             "SELECT id FROM setup WHERE base_id = %(id)s ORDER BY id", id=setup_id

@@ -1,77 +1,105 @@
 """Writing submitted rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
-from itertools import chain, count, islice, repeat
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from itertools import chain, compress, count, islice, repeat
+from queue import SimpleQueue
 from struct import Struct
-from types import SimpleNamespace
-from typing import IO, Any, cast
+from typing import Any, NamedTuple, TypeVar
 
+from screening.coded import Coded
 from screening.store.database import Connection
 from screening.store.rows import Rows, Subject, Where
 
 Prediction = tuple[float, float]
 """A mean and its standard deviation, in eV."""
 
-_COLUMNS = (
-    *("id", "line", "value_ev", "predicted_ev", "predicted_sd_ev", "file"),
-    *Where._fields,
-    *Subject._fields,
-    "adsorbate_id",
-)
 # In COPY's binary format a row is a count of fields, and each field its length and its bytes.
-_HEADER, _TRAILER, _NULL = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff", b"\xff" * 4
+_NULL = b"\xff" * 4
 _ID_AND_LINE, _DOUBLE, _REALS, _SMALLINT, _LENGTH = map(Struct, (">hiqii", ">id", ">ifif", ">ih", ">i"))
 _JSONB_VERSION = "\x01"
-# A chunk fits the socket's buffer, so the server stores one while the next is being encoded.
-_CHUNK_ROWS = 500
+_DEFAULTS = {"kind": "adsorption", "left_start": False}
+_CHUNK_ROWS = 1000
+_MOST_CHUNKS_AT_ONCE = 100
+
+Value = str | int | None
+T = TypeVar("T", bound=Hashable)
 
 
-def add(
+class _Part(NamedTuple):
+    """Some columns, and each row's fields for them."""
+
+    columns: Sequence[str]
+    fields: Iterable[bytes]
+
+
+@contextmanager
+def adding(
     connection: Connection,
     rows: Rows,
     first_id: int,
     adsorbate_ids: Mapping[str, int],
     predictions: Sequence[Prediction | None],
-) -> None:
-    """`predictions` has one for each row, or is empty."""
-    fields = zip(
-        map(_ID_AND_LINE.pack, repeat(len(_COLUMNS)), repeat(8), count(first_id), repeat(4), rows.lines),
-        (_NULL if value is None else _DOUBLE.pack(8, value) for value in rows.values_ev),
-        map(_prediction_fields, predictions) if predictions else repeat(2 * _NULL, len(rows)),
-        rows.files.map(_field),
-        rows.wheres.map(_fields),
-        rows.subjects.map(partial(_subject_fields, adsorbate_ids)),
-        strict=True,
-    )
-    chunks = _chunks(fields)
-    file = cast(IO[bytes], SimpleNamespace(read=lambda _size: next(chunks, b"")))
-    connection.copy_in(f"COPY observation ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT binary)", file)
+) -> Iterator[None]:
+    """The server stores the rows while the block runs, which must leave the connection alone.
+
+    `predictions` has one for each row, or is empty.
+    """
+
+    def of_subject(subject: Subject) -> list[Value]:
+        adsorbate_id = None if subject.kind == "gas" else adsorbate_ids.get(subject.species or "")
+        return [*subject._replace(detail=subject.detail and _JSONB_VERSION + subject.detail), adsorbate_id]
+
+    parts = [
+        _Part(["value_ev"], (_NULL if ev is None else _DOUBLE.pack(8, ev) for ev in rows.values_ev)),
+        _Part(Where._fields, rows.wheres.map(_fields)),
+        _without_defaults([*Subject._fields, "adsorbate_id"], rows.subjects, of_subject),
+        _without_defaults(["file"], rows.files, lambda file: [file]),
+        _Part(["predicted_ev", "predicted_sd_ev"] if predictions else [], map(_prediction, predictions)),
+    ]
+    columns = ["id", "line", *(column for part in parts for column in part.columns)]
+    starts = map(_ID_AND_LINE.pack, repeat(len(columns)), repeat(8), count(first_id), repeat(4), rows.lines)
+    fields = zip(starts, *(part.fields for part in parts if part.columns), strict=True)
+    ready: SimpleQueue[bytes] = SimpleQueue()
+    with ThreadPoolExecutor(1) as pool:
+        copying = pool.submit(connection.copy_binary, "observation", columns, _whatever_is_ready(ready))
+        try:
+            while chunk := b"".join(chain.from_iterable(islice(fields, _CHUNK_ROWS))):
+                ready.put(chunk)
+        finally:
+            ready.put(b"")
+        yield
+        copying.result()
 
 
-def _chunks(rows: Iterator[Iterable[bytes]]) -> Iterator[bytes]:
-    yield _HEADER
-    while chunk := b"".join(chain.from_iterable(islice(rows, _CHUNK_ROWS))):
-        yield chunk
-    yield _TRAILER
+def _without_defaults(names: Sequence[str], column: Coded[T], values_of: Callable[[T], list[Value]]) -> _Part:
+    """The server spends time on every field that it is sent, and in a plain table most are empty."""
+    distinct = list(map(values_of, column.distinct))
+    needed = [any(values[i] != _DEFAULTS.get(name) for values in distinct) for i, name in enumerate(names)]
+    return _Part(list(compress(names, needed)), column.map(lambda x: _fields(compress(values_of(x), needed))))
 
 
-def _prediction_fields(prediction: Prediction | None) -> bytes:
+def _whatever_is_ready(chunks: SimpleQueue[bytes]) -> Iterator[bytes]:
+    """In few pieces, since the server runs dry while one waits for the GIL. An empty chunk is the last."""
+    while True:
+        ready = [chunks.get() for _ in range(min(chunks.qsize(), _MOST_CHUNKS_AT_ONCE) or 1)]
+        yield b"".join(ready)
+        if not ready[-1]:
+            return
+
+
+def _prediction(prediction: Prediction | None) -> bytes:
     return _REALS.pack(4, prediction[0], 4, prediction[1]) if prediction else 2 * _NULL
 
 
-def _subject_fields(adsorbate_ids: Mapping[str, int], subject: Subject) -> bytes:
-    adsorbate_id = None if subject.kind == "gas" else adsorbate_ids.get(subject.species or "")
-    return _fields(
-        [*subject._replace(detail=subject.detail and _JSONB_VERSION + subject.detail), adsorbate_id]
-    )
-
-
-def _fields(values: Iterable[str | int | None]) -> bytes:
+def _fields(values: Iterable[Value]) -> bytes:
     return b"".join(map(_field, values))
 
 
-def _field(value: str | int | None) -> bytes:
+@lru_cache(maxsize=4096, typed=True)
+def _field(value: Value) -> bytes:
     if value is None:
         return _NULL
     if isinstance(value, str):

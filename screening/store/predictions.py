@@ -1,6 +1,5 @@
 """Writes a fit's predictions, as binary COPY rows that NumPy lays out."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from screening.catalog.sites import FIRST_SITE, SITE_LABELS
 from screening.catalog.surfaces import SURFACES
 from screening.store.database import Connection
-from screening.store.models import COPY_HEADER, COPY_TRAILER
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -46,10 +44,7 @@ def write(connection: Connection, model_id: int, adsorbate_ids: Sequence[int], c
     columns = {**columns, **{name: np.broadcast_to(key, shape) for name, key in keys.items()}}
     has_results = np.logical_or.reduceat(~np.isnan(columns["dft_ev"]), FIRST_SITE)
     for chosen, arrays in ((has_results, _BY_SITE | _OF_RESULTS), (~has_results, _BY_SITE)):
-        connection.copy_in(
-            f"COPY prediction ({', '.join(_BY_SURFACE | arrays)}) FROM STDIN (FORMAT binary)",
-            io.BytesIO(b"".join([COPY_HEADER, *_rows(columns, chosen, arrays), COPY_TRAILER])),
-        )
+        connection.copy_binary("prediction", _BY_SURFACE | arrays, _rows(columns, chosen, arrays))
     connection.execute("UPDATE model SET has_predictions = true WHERE id = %(id)s", id=model_id)
     if (columns["lowest_site_id"] < 0).any():
         _write_labels(connection, model_id)
@@ -86,13 +81,8 @@ def _blank_row(sites: int, arrays: Mapping[str, str]) -> NDArray[np.void]:
     for name, field in fields.items():
         row[name]["size"] = field.itemsize - 4
     for name, kind in arrays.items():
-        row[name]["header"] = (
-            1,
-            0,
-            _ELEMENT_OID[kind],
-            sites,
-            1,
-        )  # dimensions, has NULLs, type, length, first index
+        # Dimensions, has NULLs, type, length, first index.
+        row[name]["header"] = 1, 0, _ELEMENT_OID[kind], sites, 1
         row[name]["elements"]["size"] = np.dtype(kind).itemsize
     return row
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import suppress
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 
 from screening import formats
 from screening.errors import ScreeningError
-from screening.formats import limits
+from screening.formats import grid, limits
 from screening.formats.grid import read_table
+from screening.formats.series import SeriesReader
 from tests.tables.helpers import rows, workbook
 
 HEADER = "surface,site,adsorbate,energy_ev\n"
@@ -285,6 +287,16 @@ for _, reading in read_all(sys.argv[1:]):
         assert f"0 {file.stem}" in message
 
 
+def test_a_large_table_or_frame_gives_what_its_rows_give_one_by_one(shared_data, monkeypatch):
+    path = shared_data / "mamun2019.csv"
+    expected = list(formats.read(path)[0].energies)
+    monkeypatch.setattr(grid, "BULK_ROWS", 0)
+    monkeypatch.delattr(SeriesReader, "add")
+    assert list(formats.read(path)[0].energies) == expected
+    frame = pd.read_csv(path)
+    assert [row._replace(line=row.line + 1) for row in formats.read_frame(frame).energies] == expected
+
+
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(
     form=st.sampled_from([text for text in AS_PEOPLE_SAVE_IT.values() if isinstance(text, str)]),
@@ -297,5 +309,7 @@ def test_a_damaged_table_gives_finite_energies_or_a_message(read, form, edits):
         form = form[:start] + text + form[start + length :]
     with suppress(ScreeningError):
         reading = read(form)
+        with patch.object(grid, "BULK_ROWS", 1000):
+            assert list(read(form).energies) == list(reading.energies)
         assert all(abs(row.energy_ev) < float("inf") for row in reading.energies)
         assert all(row.reason and row.line > 0 for row in reading.invalid)

@@ -50,17 +50,17 @@ CREATE TYPE observation_kind AS ENUM (
 );
 
 CREATE TABLE observation (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    value_ev double precision CHECK (abs(value_ev) < 'Infinity'),
-    kind observation_kind NOT NULL,
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY WITH (fillfactor = 100),
+    value_ev double precision,
+    kind observation_kind NOT NULL DEFAULT 'adsorption',
     line integer NOT NULL,
-    surface_id smallint CHECK (surface_id BETWEEN 0 AND 2034),
+    surface_id smallint,
     adsorbate_id smallint,
     -- Bits over the surface's site labels. One: that site. Several: the lowest of them. 0: an odd
     -- site, which only bounds the surface's minimum. NULL: no energy of this surface at all.
-    sites smallint CHECK (sites >= 0),
+    sites smallint,
     -- Where the relaxation began, if that is known, and whether it showed that site to be unstable.
-    start_sites smallint CHECK (start_sites > 0),
+    start_sites smallint,
     left_start boolean NOT NULL DEFAULT false,
     -- Canonical where the catalogue knows them, else as written.
     surface text,
@@ -77,7 +77,11 @@ CREATE TABLE observation (
     detail jsonb,
     -- A run's final structure, as extended XYZ.
     geometry text,
-    CHECK ((value_ev IS NULL) = (kind = 'moved'))
+    -- As five constraints, these would add a tenth to the time that a large table takes to store.
+    CONSTRAINT well_formed CHECK (
+        abs(value_ev) < 'Infinity' AND (value_ev IS NULL) = (kind = 'moved')
+        AND surface_id BETWEEN 0 AND 2034 AND sites >= 0 AND start_sites > 0
+    )
 );
 
 -- The latest decision on a submission, and on one of its rows, is the one that stands.
