@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from screening.catalog.metals import METALS, properties
 from screening.catalog.surfaces import SURFACES
 from screening.report.layout import Chart, Figure, Section
-from screening.report.style import INK, formula, hover, plot, titled
+from screening.report.style import INK, as_csv, formula, hover, titled
 from screening.service.findings import Findings
 
 # Down each group and then along the periodic table, which puts like metals side by side.
@@ -20,6 +21,17 @@ _PANELS = {
     "L10": ("AB, L1₀ (101)", "One metal", "The other metal"),
 }
 _TIPS = {"surface": "Surface", "site": "Site", "energy_ev": "Energy", "sd_ev": "σ", "source": "Source"}
+_DFT_DOTS: dict[str, Any] = {
+    "mark": {"type": "point", "size": 9, "opacity": 1, "fill": "white", "stroke": INK, "strokeWidth": 0.4},
+    "transform": [{"filter": "datum.source == 'dft'"}],
+}
+_DFT_KEY = {
+    "field": "source",
+    "type": "nominal",
+    "title": None,
+    "scale": {"range": ["circle"]},
+    "legend": {"labelExpr": "'DFT result'"},
+}
 
 
 def section(found: Findings) -> Section:
@@ -77,28 +89,30 @@ def _colour(minima: pd.DataFrame, field: str, title: str, scheme: str) -> alt.Co
 
 
 def _map(surfaces: pd.DataFrame, colour: alt.Color, tips: Mapping[str, str]) -> Chart:
+    """Encodings are plain Vega-Lite: there are dozens of maps, and Altair copies its own objects slowly."""
     cells = _cells().merge(surfaces[list(tips)], on="surface")
-    metals = alt.Scale(domain=ORDER, paddingInner=0.06)
-    look = {"labelFontSize": 10, "ticks": False, "domain": False, "labelPadding": 3}
+    tooltip = [tip.to_dict(validate=False) for tip in hover(**tips)]
+    shades: Any = colour.to_dict(validate=False)
     drawn = []
     for structure, (title, down, across) in _PANELS.items():
-        base = plot(cells[cells["panel"] == structure].drop(columns="panel")).encode(
-            alt.X("b:N", title=across, scale=metals, axis=look),
-            alt.Y("a:N", title=down, scale=metals, axis=look),
-            tooltip=hover(**tips),
-        )
-        key = alt.Shape(
-            "source:N", title=None, scale={"range": ["circle"]}, legend={"labelExpr": "'DFT result'"}
-        )
-        dots = base.transform_filter(alt.datum.source == "dft").mark_point(
-            size=9, opacity=1, fill="white", stroke=INK, strokeWidth=0.4
-        )
-        has_dft = (surfaces["source"] == "dft").any()
-        layers = [base.mark_rect().encode(colour), *([dots.encode(key)] if has_dft else [])]
-        side = _CELL_PIXELS * len(ORDER)
-        heading = alt.Title(title, fontWeight="normal", fontSize=13)
-        drawn.append(alt.layer(*layers).properties(width=side, height=side, title=heading))
+        data = as_csv(cells[cells["panel"] == structure].drop(columns="panel"))
+        place: dict[str, Any] = {
+            "x": _metal_axis("b", across),
+            "y": _metal_axis("a", down),
+            "tooltip": tooltip,
+        }
+        layers = [alt.Chart(data, mark="rect", encoding=alt.FacetedEncoding(color=shades, **place))]
+        if (surfaces["source"] == "dft").any():
+            layers.append(alt.Chart(data, encoding=alt.FacetedEncoding(shape=_DFT_KEY, **place), **_DFT_DOTS))
+        side, heading = _CELL_PIXELS * len(ORDER), {"text": title, "fontWeight": "normal", "fontSize": 13}
+        drawn.append(alt.layer(*layers, width=side, height=side, title=heading))
     return alt.hconcat(*drawn)
+
+
+def _metal_axis(field: str, title: str) -> dict[str, Any]:
+    look = {"labelFontSize": 10, "ticks": False, "domain": False, "labelPadding": 3}
+    scale = {"domain": ORDER, "paddingInner": 0.06}
+    return {"field": field, "type": "nominal", "title": title, "scale": scale, "axis": look}
 
 
 @cache

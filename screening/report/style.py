@@ -53,10 +53,14 @@ def signed(value: float, decimals: int = 2) -> str:
 
 
 def plot(frame: pd.DataFrame, *columns: str) -> alt.Chart:
-    """A chart of these columns. They travel as CSV, which Altair copies far faster than it does rows."""
-    kept = (frame[list(columns)] if columns else frame).round(4)
-    numbers = dict.fromkeys(kept.select_dtypes("number"), "number")
-    return alt.Chart({"values": kept.to_csv(index=False), "format": {"type": "csv", "parse": numbers}})
+    """A chart of these columns, or of all."""
+    return alt.Chart(as_csv(frame[list(columns)] if columns else frame))
+
+
+def as_csv(frame: pd.DataFrame) -> dict[str, Any]:
+    """A chart's data. Altair copies text far faster than it does rows."""
+    numbers = dict.fromkeys(frame.select_dtypes("number"), "number")
+    return {"values": frame.round(4).to_csv(index=False), "format": {"type": "csv", "parse": numbers}}
 
 
 def titled(chart: Chart, title: str) -> Chart:
