@@ -49,8 +49,9 @@ LANGUAGE sql STABLE AS $$
         -- What another setup's model predicted says nothing here.
         CASE WHEN NOT has_moved_in THEN o.predicted_ev END,
         CASE WHEN NOT has_moved_in THEN o.predicted_sd_ev END,
-        o.file, o.detail, o.geometry
+        coalesce(o.file, sent.source), o.detail, o.geometry
     FROM standing(of_setup, at_version) whole
+    LEFT JOIN submission sent ON sent.id = whole.submission_id
     CROSS JOIN rows_of(whole.submission_id) o,
     LATERAL (
         SELECT o.kind IN ('reaction', 'adsorbed', 'dband_shift') AS is_derived,
@@ -118,9 +119,7 @@ LANGUAGE sql STABLE AS $$
             WHEN e.highest_ev - e.lowest_ev > 0.1 THEN 'disagreement'
             WHEN is_outlier(e.energy_ev, e.predicted_ev, e.predicted_sd_ev) THEN 'outlier'
         END,
-        e.predicted_ev, e.predicted_sd_ev,
-        coalesce(e.file, (SELECT s.source FROM submission s WHERE s.id = e.submission_id)),
-        nullif(e.line, 0), e.geometry, e.surface_id, e.adsorbate_id, e.sites
+        e.predicted_ev, e.predicted_sd_ev, e.file, nullif(e.line, 0), e.geometry, e.surface_id, e.adsorbate_id, e.sites
     FROM (
         SELECT *, status IN ('used', 'set_aside') AND first_id < id AS repeats
         FROM (

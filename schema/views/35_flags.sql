@@ -16,13 +16,18 @@ SELECT s.name, p.problem, r.submission_id, r.result_id, r.surface, r.site, r.ads
 FROM setup s
 CROSS JOIN results_at(s.id, s.version) r
 -- A setup's first results met no prediction, so each is also compared with the model that has seen it.
+LEFT JOIN current_model fit ON (fit.setup_id, fit.method) = (s.id, 'joint')
 LEFT JOIN LATERAL (
-    SELECT c.model_ev[number], c.model_sd_ev[number]
-    FROM current_prediction c, generate_subscripts(c.model_ev, 1) number
-    WHERE c.setup_id = s.id AND c.surface_id = r.surface_id AND c.adsorbate_id = r.adsorbate_id
-        AND r.status = 'used' AND r.sites & (1 << (number - 1)) > 0
-    ORDER BY 1 LIMIT 1
-) now ON true,
+    SELECT model_ev, model_sd_ev FROM prediction
+    WHERE (model_id, adsorbate_id, surface_id) = (fit.model_id, r.adsorbate_id, r.surface_id) OFFSET 0
+) c ON r.status = 'used',
+LATERAL (
+    SELECT coalesce(
+        array_position('{1,2,4,8,16,32,64,128,256,512}', r.sites),
+        (SELECT n FROM generate_subscripts(c.model_ev, 1) n WHERE r.sites & (1 << (n - 1)) > 0 ORDER BY c.model_ev[n] LIMIT 1)
+    ) AS number
+) lowest_site,
+LATERAL (SELECT c.model_ev[number], c.model_sd_ev[number]) now,
 LATERAL (
     SELECT CASE
         WHEN r.status IN ('retracted', 'duplicate') OR r.flag = 'accepted' THEN NULL
