@@ -54,3 +54,11 @@ def test_a_refitted_base_is_followed(base):
         np.abs(fit.mean_ev[:, 0] - other.mean_ev[:, 0]).mean()
         < 0.5 * np.abs(base.mean_ev - other.mean_ev)[:, 0].mean()
     )
+
+
+def test_results_of_a_new_adsorbate_do_not_have_the_others_solved_again():
+    results = simulated(120, ("H", "OOH"))
+    before = joint.fit(results.of(["H"]), SHIPPED)
+    after, cold = joint.fit(results, SHIPPED, before), joint.fit(results, SHIPPED)
+    assert after.parts["own"] is before.parts["own"]
+    assert after.mean_ev == pytest.approx(cold.mean_ev, abs=1e-6)

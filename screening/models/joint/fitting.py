@@ -59,8 +59,11 @@ def fit(
     parts: dict[str, Posterior] = {}
     earlier, robust = previous.parts if previous else {}, not equal_weights
     if tuned := [name for name in adsorbates if name in hyperparameters.adsorbates and not base]:
-        prior = hyperparameters.prior(tuned)
-        parts["own"] = Posterior.settle(prior, evidence.of(tuned), earlier.get("own"), robust, checkpoint)
+        own, results = earlier.get("own"), evidence.of(tuned)
+        # These adsorbates learn nothing from those that borrow, whose results so leave them as they were.
+        if not (own and previous and previous.lineage == lineage and own.has_settled_on(results)):
+            own = Posterior.settle(hyperparameters.prior(tuned), results, own, robust, checkpoint)
+        parts["own"] = own
     if rest := [name for name in adsorbates if name not in tuned]:
         source = base or Fit(dict(parts), lineage, settled=True)
         prior = borrowed_prior(

@@ -51,6 +51,14 @@ class Posterior:
             prior, evidence, rows, coefficients, error, sd, prior.mean_ev + means, of_cells, scale, sketch
         )
 
+    def has_settled_on(self, evidence: Evidence) -> bool:
+        ours = self.evidence
+        return (
+            (ours.adsorbates, len(self.left_out_error_ev)) == (evidence.adsorbates, len(evidence))
+            and np.array_equal(ours.keys, evidence.keys)
+            and np.array_equal(ours.energy_ev, evidence.energy_ev)
+        )
+
     def updated(self, new: Evidence) -> "Posterior":
         """With a few more results, leaving the weights and calibration of the earlier ones as they are."""
         if not len(new):
