@@ -1,5 +1,6 @@
 """Gathers the commands of every module here: its `commands` go to the top level, its `group` under a name."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -74,6 +75,8 @@ def application(command: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    # At the usual 700, searches for garbage take a fifth of the time that imports do.
+    gc.set_threshold(100_000)
     try:
         application(*sys.argv[1:2])(prog_name="screening")
     except ScreeningError as error:

@@ -8,6 +8,7 @@ import pandas as pd
 from screening.catalog.adsorbates import Gases
 from screening.errors import ScreeningError
 from screening.formats.records import Invalid, Reading
+from screening.garbage import collection_paused
 from screening.service.conventions import FIXED_REACTIONS, Method, merged
 from screening.service.placement import by_setup
 from screening.service.rows import RowMaker, wrong_unit
@@ -29,6 +30,7 @@ COLUMNS = [
 ]
 
 
+@collection_paused()
 def inspect(
     *sources: Given, setup: str | None = None, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
@@ -87,18 +89,8 @@ def _placed(source: Source, setup: str | None, methods: dict[str, Method]) -> di
 
 
 def _invalid_line(file: str, row: Invalid) -> tuple[object, ...]:
-    return (
-        file,
-        row.surface,
-        row.site,
-        row.adsorbate,
-        None,
-        "invalid",
-        row.reason,
-        row.line or None,
-        None,
-        None,
-    )
+    cell = row.surface, row.site, row.adsorbate
+    return file, *cell, None, "invalid", row.reason, row.line or None, None, None
 
 
 def _line(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from screening.service.workspace import Workspace
 from screening.store import queries, refreshes
+from screening.store.database import as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,10 +13,7 @@ if TYPE_CHECKING:
 
 def sql(workspace: Workspace, query: str, /, *, write: bool = False, **parameters: Any) -> "pd.DataFrame":
     """One statement, with %(name)s for each keyword. It can change nothing unless `write` is set."""
-    import pandas as pd
-
-    columns, rows = table(workspace, query, write=write, **parameters)
-    return pd.DataFrame.from_records(rows, columns=columns, coerce_float=True)
+    return as_frame(*table(workspace, query, write=write, **parameters))
 
 
 def table(

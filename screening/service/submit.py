@@ -1,12 +1,11 @@
 """Submitting results."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from screening.errors import ScreeningError
+from screening.garbage import collection_paused
 from screening.service import advice, intake
 from screening.service.conventions import method_of
 from screening.service.intake import Stored
@@ -44,24 +43,12 @@ def submit(
     """
     cell = {"surface": surface, "site": site, "adsorbate": adsorbate, "start_site": start_site}
     result = {**cell, "energy_ev": energy_ev, "equation": equation, "status": status}
-    with _no_garbage_collection():
+    with collection_paused():
         read = read_sources(sources, columns, result)
         receipt = store_sources(workspace, read, setup, skip_invalid, exhaustive)
     if wait:
         wait_for(workspace, receipt)
     return receipt
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """A large table's records set off searches of the caller's whole heap, which find nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def store_sources(

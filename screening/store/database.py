@@ -16,6 +16,7 @@ import psycopg2.extensions
 from psycopg2.extras import Json, NamedTupleCursor
 
 from screening.errors import ScreeningError
+from screening.garbage import collection_paused
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,6 +102,7 @@ class Connection:
         """The first column."""
         return [row[0] for row in self._run(query, parameters)]
 
+    @collection_paused()
     def table(self, query: str, /, **parameters: object) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Column names and rows. Both are empty for a statement that returns nothing."""
         cursor = self._run(query, parameters)
@@ -109,10 +111,7 @@ class Connection:
         return [column.name for column in cursor.description], cursor.fetchall()
 
     def frame(self, query: str, /, **parameters: object) -> "pd.DataFrame":
-        import pandas as pd
-
-        columns, rows = self.table(query, **parameters)
-        return pd.DataFrame.from_records(rows, columns=columns, coerce_float=True)
+        return as_frame(*self.table(query, **parameters))
 
     def copy_in(self, statement: str, file: IO[Any]) -> None:
         self.raw.cursor().copy_expert(statement, file, _COPY_CHUNK_BYTES)
@@ -164,6 +163,13 @@ class Connection:
                     f"Lost the connection to PostgreSQL: {_first_line(error)}"
                 ) from error
             raise
+
+
+@collection_paused()
+def as_frame(columns: list[str], rows: list[tuple[Any, ...]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame.from_records(rows, columns=columns, coerce_float=True)
 
 
 def parse_url(url: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from screening.catalog.objectives import Objective
 from screening.catalog.surfaces import SURFACE_BY_NAME
 from screening.models.grid import SURFACE_OF_SITE, Floats, Indices
 from screening.models.joint import Fit
+from screening.models.joint.threads import shared_cores
 from screening.models.layout import Flags
 from screening.models.minima import Minima, lowest
 from screening.models.outcomes import Outcomes
@@ -42,6 +43,7 @@ class Suggestion(NamedTuple):
     chance: float  # that its surface meets the objective; NaN without one
 
 
+@shared_cores()
 def choose(situation: Situation, objective: Objective | None, count: int) -> list[Suggestion]:
     """The best `count` cells for an objective or, without one, for the least variance over stable sites."""
     fit, outcomes = situation.fit, situation.outcomes
