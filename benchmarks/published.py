@@ -23,7 +23,7 @@ FOLDS = 10
 
 
 def published_answers(results: Evidence, number: int) -> pd.DataFrame:
-    table, properties = energy_table(**vars(results)), fingerprint_properties()
+    table, properties = energy_table(results), fingerprint_properties()
     held = results[validation.folds_of(results, FOLDS)[number].held["cells"]]
     return pd.concat(
         part

@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     parser.add_argument("--every", type=int, default=5)
     options = parser.parse_args()
-    table = energy_table(**vars(ideal_results(options.data)))
+    table = energy_table(ideal_results(options.data))
     share = len(sums.USES[:: options.every]) / len(sums.USES)
 
     def timed(method: Callable[[Floats, str, int], Floats]) -> tuple[list[Floats], float]:

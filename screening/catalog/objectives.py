@@ -59,9 +59,7 @@ class Criterion:
 class Objective:
     criteria: tuple[Criterion, ...]
     corrections_ev: Corrections = field(default_factory=dict)
-    measured_from: str | None = (
-        None  # a surface whose energies are subtracted before the corrections are added
-    )
+    measured_from: str | None = None  # a surface whose energies are subtracted first
     note: str = ""
     edge_potential_v: float | None = None  # the limiting potential at the edge of the window
     otherwise: str | None = None  # the objective to use in a setup that lacks an adsorbate of this one

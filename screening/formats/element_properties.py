@@ -7,6 +7,7 @@ from ase.data import chemical_symbols
 
 from screening.errors import ScreeningError
 from screening.formats import grid, limits
+from screening.formats.cells import number
 
 MOST_PROPERTIES = 30
 
@@ -16,17 +17,16 @@ def read(path: str | Path) -> pd.DataFrame:
     table = grid.read_table(path, {"element": ["symbol", "metal", "atom"]}, keep_others=True)
     limits.check(table.source, len(table.columns) - 1, MOST_PROPERTIES, "properties")
     rows: dict[str, dict[str, float]] = {}
-    for line, cells in table.records():
-        place = f"{table.source} {table.line_word} {line}"
+
+    def add(cells: dict[str, str]) -> None:
         symbol = cells.pop("element").capitalize()
         if symbol not in chemical_symbols[1:]:
-            raise ScreeningError(f'{place}: "{symbol}" is not the symbol of an element.')
+            raise ScreeningError(f'"{symbol}" is not the symbol of an element.')
         if symbol in rows:
-            raise ScreeningError(f"{place}: {symbol} has a row already.")
-        try:
-            rows[symbol] = {name: table.number(cell) for name, cell in cells.items() if cell}
-        except ScreeningError as error:
-            raise ScreeningError(f"{place}: {error}") from None
+            raise ScreeningError(f"{symbol} has a row already.")
+        rows[symbol] = {name: number(cell) for name, cell in cells.items() if cell}
+
+    table.each_record(add)
     if not any(rows.values()):
         raise ScreeningError(f"{table.source} has no numbers. It needs a column for each property.")
     return pd.DataFrame(rows, dtype=float).T

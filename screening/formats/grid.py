@@ -41,8 +41,6 @@ class Table:
     in_bulk: Callable[[], Columns | None] = lambda: None
     """All rows at once, if the table is large and each line from `first_line` on is one whole row."""
 
-    number = staticmethod(cells.number)
-
     def __post_init__(self) -> None:
         named = len(self.header) - self.header.count("")
         limits.check(self.source, named, limits.MAX_COLUMNS, "columns")
@@ -101,7 +99,7 @@ class Table:
         row = self.fit(row)
         return {role: row[position].strip() for role, position in self.columns.items()}
 
-    def feed(self, roles: Roles, add: Callable[[int, dict[str, str]], None]) -> list[Invalid]:
+    def feed(self, roles: Roles, add: Callable[[int, dict[str, str]], object]) -> list[Invalid]:
         """Hands each record to `add`, with "" for roles that have no column. Returns the rows that failed."""
         invalid, absent = [], dict.fromkeys(roles, "")
         for line, row in self.rows:
@@ -112,13 +110,10 @@ class Table:
                 invalid.append(Invalid(line, str(error)))
         return invalid
 
-    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
-        for line, row in self.rows:
-            if not self.is_filler(row):
-                try:
-                    yield line, self.record(row)
-                except ScreeningError as error:
-                    raise ScreeningError(f"{self.source} {self.line_word} {line}: {error}") from None
+    def each_record(self, take: Callable[[dict[str, str]], object]) -> None:
+        """As `feed`, for a table that one bad row spoils."""
+        for line, reason, *_ in self.feed({}, lambda _, record: take(record)):
+            raise ScreeningError(f"{self.source} {self.line_word} {line}: {reason}")
 
 
 class NoHeader(ScreeningError):

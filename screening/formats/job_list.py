@@ -9,7 +9,7 @@ from screening.catalog.sites import sites_of
 from screening.catalog.surfaces import SURFACES
 from screening.errors import ScreeningError
 from screening.formats import layout
-from screening.formats.grid import Table, read_table, table_of_records
+from screening.formats.grid import Table, read_table, table_of_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,18 +36,13 @@ def requests_for(surface: str, site: str, adsorbate: str, reason: str = "") -> l
 
 def read_requests(source: "str | Path | pd.DataFrame") -> list[Request]:
     table = read_table(source, _COLUMNS, _REQUIRED) if isinstance(source, str | Path) else _table_of(source)
-    requests = []
-    for line, row in table.records():
-        try:
-            requests += requests_for(**row)
-        except ScreeningError as error:
-            raise ScreeningError(f"{table.source} {table.line_word} {line}: {error}") from None
+    requests: list[Request] = []
+    table.each_record(lambda row: requests.extend(requests_for(**row)))
     return requests
 
 
 def _table_of(frame: "pd.DataFrame") -> Table:
-    texts = frame.astype(object).where(frame.notna(), "").map(str).rename(columns=str)
-    table = table_of_records("frame", texts.to_dict("records"), "row")  # type: ignore[arg-type]
+    table = table_of_frame("frame", frame)
     table.assign(_COLUMNS)
     if len(frame) and (missing := [role for role in _REQUIRED if role not in table.columns]):
         raise ScreeningError(f"The frame needs the columns {', '.join(missing)}.")

@@ -2,30 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from functools import reduce
+from typing import Self
 
 import numpy as np
 
 from screening.catalog.surfaces import SURFACES
-from screening.models.grid import FIRST_SITES, SURFACE_OF_SITE, Floats, Indices
+from screening.models.grid import SURFACE_OF_SITE, Floats, Indices
+from screening.models.joint import Evidence
 from screening.models.layout import Flags, sites_in
 
 NO_SITE = -1
-
-
-class Results(Protocol):
-    """Energies at sets of sites. A mask of 0 is an odd site."""
-
-    @property
-    def adsorbates(self) -> tuple[str, ...]: ...
-    @property
-    def surface(self) -> Indices: ...
-    @property
-    def sites(self) -> Indices: ...
-    @property
-    def adsorbate(self) -> Indices: ...
-    @property
-    def energy_ev(self) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -43,14 +30,17 @@ class Outcomes:
     def gather(
         cls,
         adsorbates: tuple[str, ...],
-        results: Sequence[Results],
+        results: Sequence[Evidence],
         departures: Sequence[tuple[int, int, str]] = (),
-        exhaustive: Sequence[Results] = (),
+        exhaustive: Sequence[Evidence] = (),
     ) -> Self:
-        """A departure is a surface id, the mask of its starting site and an adsorbate."""
+        """Results on odd sites have the mask 0.
+
+        A departure is a surface id, the mask of its starting site and an adsorbate.
+        """
         shape = (len(SURFACES), len(adsorbates))
-        surface, sites, column, energy_ev = _stacked(adsorbates, results)
-        exact = _is_one_site(sites)
+        found = _together(adsorbates, results)
+        surface, sites, column, exact = found.surface, found.sites, found.adsorbate, found.is_exact
         held = _flags(shape, surface[exact], column[exact], sites[exact])
         covered = held if exact[sites > 0].all() else _flags(shape, surface, column, sites)
 
@@ -62,36 +52,18 @@ class Outcomes:
         ]
         left = _flags(shape, *np.array(starts, dtype=np.intp).reshape(-1, 3).T) & ~held
 
-        listed = np.zeros(shape, dtype=bool)
-        listed_surface, _, listed_column, _ = _stacked(adsorbates, exhaustive)
-        listed[listed_surface, listed_column] = True
+        listed, complete = np.zeros(shape, dtype=bool), _together(adsorbates, exhaustive)
+        listed[complete.surface, complete.adsorbate] = True
 
         lowest_ev, lowest_site = np.full(shape, np.nan), np.full(shape, NO_SITE)
-        np.fmin.at(lowest_ev, (surface, column), energy_ev)
-        best = exact & (energy_ev == lowest_ev[surface, column])
-        position = np.bitwise_count(sites[best] - 1)
-        np.maximum.at(lowest_site, (surface[best], column[best]), FIRST_SITES[surface[best]] + position)
+        np.fmin.at(lowest_ev, (surface, column), found.energy_ev)
+        best = found[exact & (found.energy_ev == lowest_ev[surface, column])]
+        np.maximum.at(lowest_site, (best.surface, best.adsorbate), best.site)
         return cls(held, covered, left, listed[SURFACE_OF_SITE] & ~covered & ~left, lowest_ev, lowest_site)
 
 
-def _stacked(
-    adsorbates: tuple[str, ...], results: Sequence[Results]
-) -> tuple[Indices, Indices, Indices, Floats]:
-    """Surface, sites, index into `adsorbates` and energy, of the results of those adsorbates."""
-    cells, energies = [np.empty((3, 0), dtype=np.intp)], [np.empty(0)]
-    for part in results:
-        columns = np.array(
-            [adsorbates.index(a) if a in adsorbates else -1 for a in part.adsorbates], dtype=np.intp
-        )
-        column = columns[part.adsorbate]
-        cells.append(np.stack([part.surface, part.sites, column])[:, column >= 0])
-        energies.append(part.energy_ev[column >= 0].astype(float))
-    surface, sites, column = np.concatenate(cells, axis=1)
-    return surface, sites, column, np.concatenate(energies)
-
-
-def _is_one_site(masks: Indices) -> Flags:
-    return np.equal(np.bitwise_count(masks), 1)
+def _together(adsorbates: tuple[str, ...], parts: Sequence[Evidence]) -> Evidence:
+    return reduce(Evidence.followed_by, (part.of(adsorbates) for part in (Evidence.empty(), *parts)))
 
 
 def _flags(shape: tuple[int, int], surface: Indices, column: Indices, masks: Indices) -> Flags:

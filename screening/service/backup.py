@@ -9,7 +9,7 @@ from screening.errors import ScreeningError
 from screening.formats.backup import Archive, Manifest, SavedTable, new_archive, open_archive
 from screening.formats.saving import saving
 from screening.service.workspace import Workspace
-from screening.store import backups, migrations, models
+from screening.store import backups, migrations, models, refreshes
 from screening.store.database import Connection
 
 
@@ -64,7 +64,7 @@ def load(workspace: Workspace, path: str | Path) -> Backup:
                     backups.copy_in(connection, table.name, table.columns, file)
                 if backups.row_count(connection, table.name) != table.rows:
                     raise ScreeningError(f"{path} lacks rows of the table {table.name}. Nothing was loaded.")
-            backups.wake_workers(connection)
+            refreshes.wake_workers(connection)
     return _summary(path, manifest)
 
 

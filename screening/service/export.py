@@ -11,6 +11,7 @@ import pandas as pd
 from screening.catalog.adsorbates import Gases, net_gases, parse_adsorbate
 from screening.catalog.names import parse_surface
 from screening.catalog.reactions import equation_of
+from screening.catalog.selection import words_in
 from screening.errors import ScreeningError
 from screening.formats import catmap_export, frames
 from screening.formats.catmap_export import Lowest
@@ -78,8 +79,8 @@ def export(
     format = format or _format_of(path)
     table = table or ("surface_predictions" if format in ("catmap", "structures") else "predictions")
     _check_choices(path, table, format)
-    chosen = sorted(set(map(parse_adsorbate, _listed(adsorbates))))
-    names = sorted({parse_surface(name).name for name in _listed(surfaces)})
+    chosen = sorted(set(map(parse_adsorbate, words_in(adsorbates))))
+    names = sorted({parse_surface(name).name for name in words_in(surfaces)})
     kept = snapshots.named(workspace, snapshot, setup=setup) if snapshot else None
     setup_id = kept.setup_id if kept else workspace.setup(setup).id
     with workspace.reading() as connection:
@@ -91,11 +92,6 @@ def export(
             with saving(path, overwrite=overwrite) as draft:
                 count = _write(job, format, draft)
     return Exported(path, job.of, table, count, job.notes)
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    """One name, a list of names, or names between commas."""
-    return [name for item in ([names] if isinstance(names, str) else names) for name in item.split(",")]
 
 
 def _format_of(path: Path) -> Format:
@@ -124,10 +120,7 @@ def _of_setup(connection: Connection, table: Table, setup_id: int) -> _Export:
     setup, model = setups.by_id(connection, setup_id), models.current(connection, setup_id)
     selection = Selection(setup.id, setup.version, model.id if model else None)
     job = _Export(connection, table, selection, reactions_of(connection, setup), f"setup {setup.name}")
-    states = refreshes.states(connection)
-    if table != "results" and any(
-        s.behind for s in states if (s.setup_id, s.kind) == (setup.id, models.JOINT)
-    ):
+    if table != "results" and refreshes.is_behind(connection, setup.id):
         job.notes.append("The predictions do not include the latest results yet: see `screening wait`.")
     return job
 

@@ -82,17 +82,13 @@ def _origin(connection: Connection, setup: Setup, kept: Snapshot | None) -> Orig
         snapshot=kept.name if kept else None,
         base=setups.by_id(connection, model.base_id).name if model and model.base_id else None,
         simulated=setup.name == setups.EXAMPLE,
-        behind=not kept and _is_behind(connection, setup),
+        behind=not kept and refreshes.is_behind(connection, setup.id),
         model_id=model_id,
         fitted_to=model.result_count if model else 0,
         fitted_at=model.fitted_at if model else None,
         code_version=model.code_version if model else models.code_version(),
         statuses=report.status_counts(connection, setup.id, setup.version),
     )
-
-
-def _is_behind(connection: Connection, setup: Setup) -> bool:
-    return any(s.behind for s in refreshes.states(connection, [models.JOINT]) if s.setup_id == setup.id)
 
 
 def _rankable(connection: Connection, origin: Origin) -> list[str]:

@@ -1,13 +1,11 @@
 """What the joint model is fitted from, and its stored fits."""
 
 from screening.models.joint import Evidence, Fit, Hyperparameters
-from screening.store import energies, models, setups
+from screening.store import energies, models
 from screening.store.database import Connection
 
 
-def evidence(connection: Connection, setup_id: int, version: int | None = None) -> Evidence:
-    if version is None:
-        version = setups.by_id(connection, setup_id).version
+def evidence(connection: Connection, setup_id: int, version: int) -> Evidence:
     return Evidence(*energies.usable(connection, setup_id, version))
 
 

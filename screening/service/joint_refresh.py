@@ -59,7 +59,7 @@ class JointRefresher:
                 setup_id=turn.setup_id,
                 method=models.JOINT,
                 setup_version=turn.version,
-                result_count=len(evidence.energy_ev),
+                result_count=len(evidence),
                 base_id=base_id if base else None,
                 settled=fit.settled,
                 hyperparameters=hyperparameters.to_json(),

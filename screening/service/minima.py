@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from screening.models.grid import Floats
-from screening.models.joint import Fit
+from screening.models.joint import Evidence, Fit
 from screening.models.minima import Minima, lowest
-from screening.models.outcomes import Outcomes, Results
+from screening.models.outcomes import Outcomes
 from screening.models.stability import p_stable
 from screening.store import energies
 from screening.store.database import Connection
@@ -19,7 +19,7 @@ class Stable(NamedTuple):
     correlation: dict[str, dict[str, float]]  # between the errors of two adsorbates
 
 
-def most_stable(connection: Connection, setup_id: int, version: int, evidence: Results, fit: Fit) -> Stable:
+def most_stable(connection: Connection, setup_id: int, version: int, evidence: Evidence, fit: Fit) -> Stable:
     outcomes = read_outcomes(connection, setup_id, version, evidence, fit.adsorbates)
     stable = p_stable(fit.adsorbates, fit.mean_ev, outcomes)
     rows = zip(fit.adsorbates, np.round(fit.correlation, 3).tolist(), strict=True)
@@ -28,11 +28,11 @@ def most_stable(connection: Connection, setup_id: int, version: int, evidence: R
 
 
 def read_outcomes(
-    connection: Connection, setup_id: int, version: int, evidence: Results, adsorbates: tuple[str, ...]
+    connection: Connection, setup_id: int, version: int, evidence: Evidence, adsorbates: tuple[str, ...]
 ) -> Outcomes:
     return Outcomes.gather(
         adsorbates,
-        [evidence, energies.on_odd_sites(connection, setup_id, version)],
+        [evidence, Evidence(*energies.on_odd_sites(connection, setup_id, version))],
         energies.departures(connection, setup_id, version),
-        [energies.exhaustive(connection, setup_id, version)],
+        [Evidence(*energies.exhaustive(connection, setup_id, version))],
     )

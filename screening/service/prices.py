@@ -8,6 +8,7 @@ import pandas as pd
 
 from screening.catalog.names import parse_metal
 from screening.errors import ScreeningError
+from screening.formats.cells import number
 from screening.formats.grid import read_table
 from screening.service.workspace import Workspace
 from screening.store import ranking
@@ -27,12 +28,9 @@ def set_prices(workspace: Workspace, source: Mapping[str, float] | str | Path) -
     """From dollars per kilogram by metal, or a table of metal and usd_per_kg. Other metals keep theirs."""
     given: dict[str, float] = {}
     if isinstance(source, str | Path):
-        table = read_table(source, _COLUMNS)
-        for line, row in table.records():
-            try:
-                _add(given, row["metal"], table.number(row["usd_per_kg"]))
-            except ScreeningError as error:
-                raise ScreeningError(f"{table.source} {table.line_word} {line}: {error}") from error
+        read_table(source, _COLUMNS).each_record(
+            lambda row: _add(given, row["metal"], number(row["usd_per_kg"]))
+        )
     else:
         for metal, price in source.items():
             _add(given, metal, float(price))

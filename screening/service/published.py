@@ -18,9 +18,10 @@ from screening.models.grid import Floats
 from screening.models.limits import FEWEST_RESULTS
 from screening.models.published import methods, zoo, zoo_experiments
 from screening.models.published.table import TARGETS, column, energy_table, known_sites
+from screening.service import fits
 from screening.service.turn import Turn
 from screening.service.workspace import Workspace
-from screening.store import energies, models, published, setups
+from screening.store import models, published, setups
 from screening.store.database import Connection
 
 ZOO = "zoo"
@@ -41,7 +42,7 @@ class _Refit:
 
 
 def read_inputs(connection: Connection, setup_id: int, version: int) -> Inputs:
-    table = energy_table(*energies.usable(connection, setup_id, version))
+    table = energy_table(fits.evidence(connection, setup_id, version))
     return Inputs(table, _properties(connection, setup_id))
 
 
@@ -144,8 +145,8 @@ def _store(connection: Connection, setup_id: int, inputs: Inputs, refit: _Refit)
 
 
 def _list_among_models(connection: Connection, turn: Turn, method: str, seconds: float) -> None:
-    fits = published.answering_fits(connection, turn.setup_id, method)
-    if not fits:
+    answering = published.answering_fits(connection, turn.setup_id, method)
+    if not answering:
         models.withdraw(connection, turn.setup_id, method)
         return
     models.add(
@@ -153,8 +154,8 @@ def _list_among_models(connection: Connection, turn: Turn, method: str, seconds:
         setup_id=turn.setup_id,
         method=method,
         setup_version=turn.version,
-        result_count=sum(fit.result_count for fit in fits),
-        hyperparameters={fit.adsorbate: fit.parameters for fit in fits},
-        errors={"median_sd_ev": {fit.adsorbate: round(fit.median_sd_ev, 4) for fit in fits}},
+        result_count=sum(fit.result_count for fit in answering),
+        hyperparameters={fit.adsorbate: fit.parameters for fit in answering},
+        errors={"median_sd_ev": {fit.adsorbate: round(fit.median_sd_ev, 4) for fit in answering}},
         seconds=seconds,
     )

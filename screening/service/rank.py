@@ -9,7 +9,7 @@ from screening.catalog.selection import Metals, surfaces_with
 from screening.catalog.surfaces import SURFACES, Surface
 from screening.errors import ScreeningError
 from screening.service.workspace import Workspace
-from screening.store import models, ranking, setups
+from screening.store import ranking, refreshes, setups
 from screening.store.database import Connection
 
 if TYPE_CHECKING:
@@ -141,8 +141,7 @@ def _on_model(
         yield f"Setup {basis.setup} has no results of its own: these numbers are those of {rows[0].base}."
     if basis.setup == setups.EXAMPLE:
         yield "The example's energies are simulated, not calculated."
-    setup = setups.get(connection, basis.setup)
-    if is_live and models.current(connection, setup.id).setup_version < setup.version:
+    if is_live and refreshes.is_behind(connection, setups.get(connection, basis.setup).id):
         yield "The latest changes are not in these predictions yet: see `screening status`."
 
 

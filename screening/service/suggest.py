@@ -105,9 +105,7 @@ def _fit(
     """The stored fit if it will do. It lacks adsorbates with few results, for which advice matters most."""
     is_current = models.stored_version(connection, setup.id) == setup.version
     stored = (
-        fits.stored_fit(connection, setup.id)
-        if is_current or len(evidence.energy_ev) > QUICK_FIT_RESULTS
-        else None
+        fits.stored_fit(connection, setup.id) if is_current or len(evidence) > QUICK_FIT_RESULTS else None
     )
     if stored and set(needed) <= set(stored.adsorbates):
         return stored

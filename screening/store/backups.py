@@ -120,7 +120,3 @@ def _continue_numbering(connection: Connection, table: str, columns: Iterable[st
                 _statement(connection, "SELECT max({columns}) FROM {table}", table, [column])
             )
             connection.execute("SELECT setval(%(sequence)s, %(last)s)", sequence=sequence, last=last)
-
-
-def wake_workers(connection: Connection) -> None:
-    connection.execute("NOTIFY screening_work")

@@ -38,9 +38,19 @@ def states(connection: Connection, kinds: Sequence[str] | None = None) -> list[S
     return [State(*row) for row in connection.rows(query, kinds=list(kinds) if kinds else None)]
 
 
+def is_behind(connection: Connection, setup_id: int) -> bool:
+    """Whether the setup has changed since its predictions were made."""
+    return any(state.behind for state in states(connection, ["joint"]) if state.setup_id == setup_id)
+
+
 def listen(connection: Connection, *channels: str) -> None:
     for channel in channels:
         connection.execute(f"LISTEN {channel}")
+
+
+def wake_workers(connection: Connection) -> None:
+    """They hear of it when the transaction commits."""
+    connection.execute(f"NOTIFY {WORK_CHANNEL}")
 
 
 def announce_worker(connection: Connection, kind: str) -> None:

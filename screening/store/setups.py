@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from screening.errors import ScreeningError
+from screening.store import refreshes
 from screening.store.database import Connection
 
 DEFAULT = "default"
@@ -71,11 +72,8 @@ def lock_named(connection: Connection, names: list[str]) -> dict[str, Setup]:
 
 
 def raise_version(connection: Connection, setup_id: int) -> int:
-    """Lock the setup and return the version to stamp this transaction's changes with.
-
-    Workers hear of it when the transaction commits.
-    """
-    connection.execute("NOTIFY screening_work")
+    """Lock the setup and return the version to stamp this transaction's changes with."""
+    refreshes.wake_workers(connection)
     query = """
         UPDATE setup SET version = version + 1, changed_at = clock_timestamp() WHERE id = %(id)s
         RETURNING version

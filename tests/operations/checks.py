@@ -15,9 +15,11 @@ def means_ev(client, setup="default"):
 
 
 def distance_from_cold_fit_ev(client, setup="default"):
-    setup_id = client.workspace.setup(setup).id
+    setup_id, _, _, version, _ = client.workspace.setup(setup)
     with client.workspace.reading() as connection:
-        cold = joint.fit(fits.evidence(connection, setup_id), fits.hyperparameters(connection, setup_id))
+        cold = joint.fit(
+            fits.evidence(connection, setup_id, version), fits.hyperparameters(connection, setup_id)
+        )
     return np.abs(means_ev(client, setup) - cold.mean_ev[:, np.argsort(cold.adsorbates)].ravel()).max()
 
 

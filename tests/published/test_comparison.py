@@ -49,7 +49,7 @@ def test_the_joint_model_is_tuned_and_fitted_without_any_result_that_may_be_a_te
         return Hyperparameters.shipped()
 
     held = {"NH": np.array([site_id(surface, "top|A")])}
-    (made,) = comparison.joint_answers(energy_table(**vars(evidence)), held, evidence, remember)
+    (made,) = comparison.joint_answers(energy_table(evidence), held, evidence, remember)
     assert seen == [1, 2, 3]
     assert made["predicted_ev"].item() < 5 < made["energy_ev"].item()
 

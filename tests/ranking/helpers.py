@@ -4,7 +4,7 @@ import pandas as pd
 from screening.catalog.metals import properties
 from screening.catalog.sites import SITE_LABELS
 from screening.catalog.surfaces import SURFACES
-from screening.store.energies import Energies
+from screening.models.joint import Evidence
 
 # For each adsorbate: its energy on a middling surface, and how steeply that follows the surface's nobility.
 TRENDS = {"H": (-0.3, 0.25), "N": (-0.3, 0.8), "OH": (0.4, 0.6), "OOH": (3.6, 0.55)}
@@ -14,7 +14,7 @@ def results(rows):
     """From (surface id, sites mask, adsorbate, energy)."""
     adsorbates = tuple(sorted({row[2] for row in rows}))
     cells = np.array([(s, mask, adsorbates.index(a)) for s, mask, a, _ in rows], dtype=np.intp).reshape(-1, 3)
-    return Energies(adsorbates, *cells.T, np.array([row[3] for row in rows], dtype=float))
+    return Evidence(adsorbates, *cells.T, np.array([row[3] for row in rows], dtype=float))
 
 
 def simulated(adsorbate, count, seed=0):

@@ -238,7 +238,9 @@ def test_d_band_centres_and_shifts_are_told_apart(read):
 def test_any_other_table_gets_the_same_tolerance(tmp_path):
     (tmp_path / "prices.csv").write_text("Prices\n\nElement;USD;year\nPt;27,5;2020\n;;\n")
     table = read_table(tmp_path / "prices.csv", {"metal": ["element"], "usd": []}, keep_others=True)
-    assert list(table.records()) == [(4, {"metal": "Pt", "usd": "27,5", "year": "2020"})]
+    records = []
+    table.each_record(records.append)
+    assert records == [{"metal": "Pt", "usd": "27,5", "year": "2020"}]
 
 
 def test_the_published_table_is_counted_as_its_description_says(shared_data):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from screening.catalog.names import parse_surface
 from screening.errors import ScreeningError
+from screening.formats.cells import number
 from screening.formats.grid import read_table
 
 _COLUMNS = {"surface": ("alloy", "metal"), "a_angstrom": ("a", "a Å"), "c_angstrom": ("c", "c Å")}
@@ -12,18 +13,16 @@ _RANGE_ANGSTROM = (2.2, 6.5)
 
 def read_lattices(path: Path) -> dict[str, list[float]]:
     """a and c of the four-atom cell, by surface. Only L10 needs c."""
-    table = read_table(path, _COLUMNS, required=["surface", "a_angstrom"])
     lattices: dict[str, list[float]] = {}
-    for line, row in table.records():
-        try:
-            surface = parse_surface(row["surface"])
-            a = table.number(row["a_angstrom"])
-            c = table.number(row["c_angstrom"]) if row.get("c_angstrom") else a
-            _check(surface.structure, a, c)
-            if lattices.setdefault(surface.name, [a, c]) != [a, c]:
-                raise ScreeningError(f"{surface.name} comes twice, with different constants.")
-        except ScreeningError as error:
-            raise ScreeningError(f"{table.source} {table.line_word} {line}: {error}") from None
+
+    def add(row: dict[str, str]) -> None:
+        surface, a = parse_surface(row["surface"]), number(row["a_angstrom"])
+        c = number(row["c_angstrom"]) if row.get("c_angstrom") else a
+        _check(surface.structure, a, c)
+        if lattices.setdefault(surface.name, [a, c]) != [a, c]:
+            raise ScreeningError(f"{surface.name} comes twice, with different constants.")
+
+    read_table(path, _COLUMNS, required=["surface", "a_angstrom"]).each_record(add)
     return lattices
 
 

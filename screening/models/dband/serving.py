@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from screening.models.dband import experiments, validation
+from screening.models.joint.calibration import half_width
 from screening.models.limits import FEWEST_RESULTS
 
 _COLUMNS = ["kind", "host", "guest", "model", "predicted_ev", "sd_ev", "rmse_ev"]
 _SPLITS = 8
 _HOPELESS = 2  # times the best error so far: such a model leaves the race
-_WITHIN_90 = 1.645
 
 
 def predict_all(centers: pd.DataFrame) -> pd.DataFrame:
@@ -57,4 +57,6 @@ def _calibrated(served: pd.DataFrame, validated: pd.DataFrame) -> pd.DataFrame:
     if "sd_ev" not in served:
         return served.assign(sd_ev=rmse_ev, rmse_ev=rmse_ev)
     misses = (validated["predicted_ev"] - validated["center_ev"]).abs() / validated["sd_ev"]
-    return served.assign(sd_ev=served["sd_ev"] * max(1, misses.quantile(0.9) / _WITHIN_90), rmse_ev=rmse_ev)
+    return served.assign(
+        sd_ev=served["sd_ev"] * max(1, misses.quantile(0.9) / half_width(0.9)), rmse_ev=rmse_ev
+    )

@@ -9,7 +9,6 @@ from screening.models.dband import gp, regressors
 
 OUR_GP = "strain_gp"
 MODELS = (*regressors.REGRESSORS, OUR_GP)
-ALL_DESCRIPTORS = 18
 FEWER_DESCRIPTORS = (6, 4)
 
 Split = tuple[pd.DataFrame, pd.DataFrame]

@@ -9,13 +9,13 @@ from screening.catalog.sites import N_SITES
 from screening.models import joint
 from screening.models.grid import Floats, Indices
 from screening.models.joint import Evidence, Hyperparameters
+from screening.models.joint.calibration import half_width
 from screening.models.published import methods, scaling
 from screening.models.published.table import column, known_sites, without
 
 JOINT = "joint"
 LEARNING_METHODS = ("gp", "scaling_gp", "bms_gp")
 LEARNING_SIZES = (25, 50, 100, 200, 400, 800, 1600)
-_WITHIN_90 = 1.645
 
 
 def held_out_sites(table: Floats, target: str, fold: int, folds: int) -> Indices:
@@ -73,7 +73,7 @@ def scores(made: pd.DataFrame) -> pd.DataFrame:
     """
     cell = ["target", "site_id"]
     error = made["predicted_ev"] - made["energy_ev"]
-    made = made.assign(squared=error**2, inside=error.abs() <= _WITHIN_90 * made["sd_ev"])
+    made = made.assign(squared=error**2, inside=error.abs() <= half_width(0.9) * made["sd_ev"])
     of_joint = made.loc[made["method"] == JOINT, [*cell, "squared"]]
     made = made.merge(of_joint, on=cell, how="left", suffixes=("", "_joint"))
     answering = made.groupby(cell)["method"].transform("size")

@@ -1,21 +1,18 @@
 """DFT energies as the published methods see them: (sites, adsorbates), NaN where none is known."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from screening.catalog.adsorbates import STANDARD_ADSORBATES
 from screening.models.grid import Floats, Indices
 from screening.models.joint import Evidence
 
-ADSORBATES = ("H", "C", "N", "O", "S", "CH", "CH2", "CH3", "OH", "NH", "SH")
+ADSORBATES = STANDARD_ADSORBATES
 TARGETS = ADSORBATES[5:]
 
 
-def energy_table(
-    adsorbates: Sequence[str], surface: Indices, sites: Indices, adsorbate: Indices, energy_ev: Floats
-) -> Floats:
+def energy_table(evidence: Evidence) -> Floats:
     """Descriptors belong to one site, so results that name several, or another adsorbate, are left out."""
-    return Evidence(tuple(adsorbates), surface, sites, adsorbate, energy_ev).by_site(ADSORBATES)
+    return evidence.by_site(ADSORBATES)
 
 
 def column(table: Floats, adsorbate: str) -> Floats:

@@ -28,9 +28,7 @@ class Pool:
     p_stable: Floats
     surface: Indices
     own_gain: Floats  # for the cell's surface, from calculating it
-    weight: (
-        Floats  # for the cell's surface, from each eV² that a calculation elsewhere takes off its variance
-    )
+    weight: Floats  # the same, from each eV² that a calculation elsewhere takes off its variance
     running: Flags
 
 

@@ -48,9 +48,8 @@ class Prospect(NamedTuple):
 def prospect(belief: Belief, window: Window) -> Prospect:
     """Given the error that a surface's sites share, they are independent, and chances are plain products."""
     own_sd = np.sqrt(np.maximum(by_surface(belief.sd_ev, 0.0) ** 2 - belief.common_sd_ev**2, 1e-6))
-    mean = (
-        by_surface(belief.mean_ev, 0.0) + _NODES[:, None, None] * belief.common_sd_ev
-    )  # (nodes, positions, surfaces)
+    # (nodes, positions, surfaces)
+    mean = by_surface(belief.mean_ev, 0.0) + _NODES[:, None, None] * belief.common_sd_ev
     p = np.minimum(by_surface(belief.p_open, 0.0), 0.999)
 
     def lies_below(energy_ev: Floats) -> Floats:
