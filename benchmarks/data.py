@@ -9,9 +9,16 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.preprocessing import scale
 
 from screening import formats
+from screening.catalog.sites import SITE_LABELS
+from screening.catalog.surfaces import SURFACES
 from screening.models.grid import Floats
 from screening.models.joint import Evidence, site_types
 from screening.models.joint.factors import METAL_DESCRIPTORS
+
+SITES = pd.MultiIndex.from_tuples(
+    [(surface.name, label) for surface in SURFACES for label in SITE_LABELS[surface.structure]],
+    names=["surface", "site"],
+)
 
 
 def read_results(path: Path) -> Evidence:

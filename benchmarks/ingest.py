@@ -9,8 +9,7 @@ with four columns and every row a cell of its own. No worker runs.
 import argparse
 import dataclasses
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,9 +17,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.data import SITES
+from benchmarks.timing import seconds
 from screening.catalog.adsorbates import STANDARD_ADSORBATES
-from screening.catalog.sites import SITE_LABELS
-from screening.catalog.surfaces import SURFACES
 from screening.embedded.home import Home
 from screening.embedded.postgres import Postgres
 from screening.service.submit import submit
@@ -51,8 +50,7 @@ def write_simulated(published: pd.DataFrame, rows: int, path: Path) -> Path:
 
 
 def write_barest(rows: int, path: Path) -> Path:
-    sites = [(surface.name, label) for surface in SURFACES for label in SITE_LABELS[surface.structure]]
-    cells = [(*site, adsorbate) for site in sites for adsorbate in STANDARD_ADSORBATES]
+    cells = [(*site, adsorbate) for site in SITES for adsorbate in STANDARD_ADSORBATES]
     table = pd.DataFrame(cells, columns=["surface", "site", "adsorbate"])
     rng = np.random.default_rng(0)
     chosen = table.iloc[rng.permutation(max(rows, len(table)))[:rows] % len(table)]
@@ -70,12 +68,6 @@ def training_set(workspace: Workspace, name: str) -> None:
     with workspace.reading() as connection:
         setup = setups.get(connection, name)
         energies.usable(connection, setup.id, setup.version)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def one_table(workspace: Workspace, path: Path) -> None:

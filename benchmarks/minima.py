@@ -20,13 +20,13 @@ from benchmarks.data import read_results
 from screening.models import joint
 from screening.models.grid import FIRST_SITES, PAIR_OF_SURFACE, Floats
 from screening.models.joint import Evidence, Fit, Hyperparameters, validation
+from screening.models.joint.calibration import half_width
 from screening.models.minima import lowest
 from screening.models.outcomes import Outcomes
 from screening.models.stability import p_stable, prior
 
 ATOMS = ("C", "N", "O", "S")
 FOLDS = 10
-HALF_WIDTH_90 = 1.645
 
 
 def outcomes_of(results: Evidence) -> Outcomes:
@@ -46,7 +46,7 @@ def figures(fit: Fit, stability: prior.Prior, known: Outcomes, truth_ev: Floats)
     return {
         "mae_ev": np.abs(error),
         "bias_ev": error,
-        "within_90": np.abs(error) <= HALF_WIDTH_90 * minima.sd_ev,
+        "within_90": np.abs(error) <= half_width(0.9) * minima.sd_ev,
         "plain_mae_ev": np.abs(plain),
         "plain_bias_ev": plain,
     }

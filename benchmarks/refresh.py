@@ -19,6 +19,7 @@ import psutil
 
 import screening
 from benchmarks.data import ideal_results, scikit_learn_gp, site_features
+from benchmarks.timing import peak_gb
 from screening.client import Client
 
 MEANS = "SELECT model_ev FROM predictions ORDER BY surface, site, adsorbate"
@@ -50,11 +51,6 @@ def updates(client: Client, batches: list[pd.DataFrame]) -> Iterator[tuple[float
         client.wait(settled=True)
         settled = time.perf_counter() - started
         yield readable, settled, *np.quantile((client.sql(MEANS).model_ev - quick).abs(), [0.99, 1])
-
-
-def peak_gb(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1e6
 
 
 def main() -> None:

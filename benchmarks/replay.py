@@ -25,10 +25,9 @@ import pandas as pd
 from scipy.stats import norm
 from sklearn.exceptions import ConvergenceWarning
 
-from benchmarks.data import read_results, scikit_learn_gp, site_features
+from benchmarks.data import SITES, read_results, scikit_learn_gp, site_features
 from benchmarks.ingest import database_without_worker
 from benchmarks.minima import outcomes_of
-from screening.catalog.sites import SITE_LABELS
 from screening.catalog.surfaces import SURFACES
 from screening.models import joint
 from screening.models.joint import Evidence, Hyperparameters, tuning
@@ -43,10 +42,6 @@ from screening.store import models, setups
 BATCH, SHORTLIST, SCORED_AFTER = 25, 100, (250, 500)
 BLIND_TUNING_STEPS = 300
 LOW_EV, HIGH_EV = -0.34, -0.14
-SITES = pd.MultiIndex.from_tuples(
-    [(surface.name, label) for surface in SURFACES for label in SITE_LABELS[surface.structure]],
-    names=["surface", "site"],
-)
 STRATEGIES = ("suggest-blind", "random-blind", "scikit-learn", "suggest-shipped", "random-shipped")
 _setup_numbers = count()
 

@@ -9,9 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import read_results
-from screening.catalog.sites import SITE_LABELS
-from screening.catalog.surfaces import SURFACES
+from benchmarks.data import SITES, read_results
 from screening.models import joint
 from screening.models.outcomes import Outcomes
 from screening.models.stability import p_stable
@@ -23,14 +21,11 @@ ideal, rng, parts = published[published.sites > 0], np.random.default_rng(0), []
 fit = joint.fit(ideal, joint.Hyperparameters.shipped())
 chance = p_stable(fit.adsorbates, fit.mean_ev, Outcomes.gather(fit.adsorbates, [published]))
 chance[ideal.site, ideal.adsorbate] = 0
-sites = pd.DataFrame(
-    [(s.name, label) for s in SURFACES for label in SITE_LABELS[s.structure]], columns=["surface", "site"]
-)
+sites = SITES.to_frame(index=False)
 for name, count in COUNTS.items():
     column = fit.adsorbates.index(name)
-    weights = (
-        chance[:, column] / fit.sd_ev[:, column] ** 2
-    )  # sites that would hold it, and that the model knows well
+    # Sites that would hold it, and that the model knows well.
+    weights = chance[:, column] / fit.sd_ev[:, column] ** 2
     chosen = np.sort(rng.choice(len(sites), count, replace=False, p=weights / weights.sum()))
     energy_ev = rng.normal(fit.mean_ev[chosen, column], fit.sd_ev[chosen, column]).round(3)
     parts.append(
