@@ -13,6 +13,7 @@ hyperparameters and predictions, so that a second run need not make them again.
 import argparse
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from screening.models import joint
 from screening.models.grid import METALS_OF_SURFACE, Floats
 from screening.models.joint import Evidence, Hyperparameters, site_types, tuning, validation
 from screening.models.joint.factors import METAL_DESCRIPTORS
+from screening.service.folds import each_fold
 
 UNSEEN_METALS = ("V", "Co", "Zn", "Rh", "Sn", "Hf")  # one from each family
 
@@ -66,16 +68,16 @@ def one_fold(results: Evidence, number: int, keep: Path) -> pd.DataFrame:
     fold = validation.folds_of(results, 10)[number]
 
     def predict() -> str:
-        parts = validation.held_out_predictions(
-            results, [fold], lambda rows: tuned(keep / f"fold{number}.json", rows)
-        )
-        return pd.concat(parts).to_csv(index=False)
+        tuned_on = partial(tuned, keep / f"fold{number}.json")
+        return validation.held_out_predictions(results, tuned_on, fold).to_csv(index=False)
 
     return pd.read_csv(kept(keep / f"joint{number}.csv", predict))
 
 
 def folds(results: Evidence, keep: Path) -> None:
-    found = pd.concat([one_fold(results, number, keep) for number in range(10)], ignore_index=True)
+    found = pd.concat(
+        each_fold(partial(one_fold, results, keep=keep), range(10), side_by_side=True), ignore_index=True
+    )
     print(validation.scores(found).round(3).to_string(index=False))
     error = (found.predicted_ev - found.energy_ev).abs()
     print("MAE", error.groupby(found.split).mean().round(4).to_dict())

@@ -13,7 +13,7 @@ from screening.models.grid import Floats
 from screening.models.published import comparison, scaling, zoo_experiments
 from screening.models.published.table import TARGETS, known_sites
 from screening.service import fits
-from screening.service.evaluate import blind_hyperparameters, check_folds, is_large_enough_to_retune
+from screening.service.folds import blind_hyperparameters, check_folds, each_fold, is_large_enough_to_retune
 from screening.service.published import read_inputs
 from screening.service.workspace import Workspace
 from screening.store.setups import Setup
@@ -68,14 +68,17 @@ def compare_methods(
         )
     if retune is None:
         retune = is_large_enough_to_retune(evidence)
-    parts: list[pd.DataFrame] = []
-    for fold in range(run_folds or folds):
+
+    def predict(fold: int) -> pd.DataFrame:
         held = {target: comparison.held_out_sites(table, target, fold, folds) for target in targets}
+        parts: list[pd.DataFrame] = []
         if with_joint:
             parts += comparison.joint_answers(table, held, evidence, blind_hyperparameters(retune))
         for target, sites in held.items():
             parts += comparison.answers(table, target, sites, properties)
-    made = pd.concat(parts, ignore_index=True)
+        return pd.concat(parts)
+
+    made = pd.concat(each_fold(predict, range(run_folds or folds), side_by_side=retune), ignore_index=True)
     return Comparison(comparison.scores(made), _named_sites(made))
 
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from screening.catalog.names import site_name
 from screening.catalog.surfaces import SURFACES
 from screening.errors import ScreeningError
-from screening.models.joint import Evidence, Hyperparameters, tuning, validation
+from screening.models.joint import Evidence, validation
 from screening.models.limits import FEWEST_RESULTS
 from screening.service import fits
+from screening.service.folds import blind_hyperparameters, check_folds, each_fold, is_large_enough_to_retune
 from screening.service.tune import check_tunable
 from screening.service.workspace import Workspace
-
-FEWEST_TO_TUNE_AFRESH = 3000
 
 
 @dataclass(frozen=True)
@@ -54,29 +54,13 @@ def evaluate(
         check_tunable(evidence, chosen.name)
 
     wanted, parts = validation.folds_of(evidence, folds)[:run_folds], []
-    total = sum(len(fold.held) for fold in wanted)
-    on_progress(0, total)
-    for part in validation.held_out_predictions(evidence, wanted, blind_hyperparameters(retune), base):
+    predict = partial(validation.held_out_predictions, evidence, blind_hyperparameters(retune), base=base)
+    on_progress(0, len(wanted))
+    for part in each_fold(predict, wanted, side_by_side=retune):
         parts.append(part)
-        on_progress(len(parts), total)
+        on_progress(len(parts), len(wanted))
     predictions = _with_names(pd.concat(parts, ignore_index=True), evidence)
     return Evaluation(validation.scores(predictions), predictions, retune)
-
-
-def check_folds(folds: int, run_folds: int | None) -> None:
-    if folds < 2 or (run_folds is not None and not 1 <= run_folds <= folds):
-        raise ScreeningError(
-            "Cross-validation needs at least two folds, and runs between one and all of them."
-        )
-
-
-def is_large_enough_to_retune(evidence: Evidence) -> bool:
-    return int(evidence.is_exact.sum()) >= FEWEST_TO_TUNE_AFRESH
-
-
-def blind_hyperparameters(retune: bool) -> Callable[[Evidence], Hyperparameters]:
-    """Never the setup's own: `screening tune` showed those the test results."""
-    return tuning.tune if retune else lambda _: Hyperparameters.shipped()
 
 
 def _with_names(predictions: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from screening.errors import ScreeningError
 from screening.models import joint
 from screening.models.grid import PAIR_OF_SURFACE
 from screening.models.joint import Hyperparameters, tuning, validation
+from screening.service.folds import each_fold
 from tests.joint.helpers import simulated, simulated_truth
 
 
@@ -51,7 +52,7 @@ def test_test_results_reach_neither_the_fit_nor_its_tuning(split):
     folds = validation.folds_of(evidence, 5)[:1]
     spoiled = replace(evidence, energy_ev=evidence.energy_ev + folds[0].held[split])
     clean, other = (
-        pd.concat(validation.held_out_predictions(each, folds, partial(tuning.tune, steps=3)))
+        validation.held_out_predictions(each, partial(tuning.tune, steps=3), folds[0])
         .set_index("split")
         .loc[split]
         for each in (evidence, spoiled)
@@ -79,6 +80,14 @@ def test_evaluate_scores_every_result_in_both_splits(client, cli):
     assert printed[["split", "n"]].to_numpy().tolist() == [["cells", 120], ["pairs", 120]]
     assert (printed.mae_ev < 0.8 * (table.energy_ev - table.energy_ev.median()).abs().mean()).all()
     assert "published methods predict" in cli("evaluate", "--run-folds", "1").stderr
+
+
+def test_folds_that_tune_give_the_same_side_by_side_as_in_turn():
+    evidence = simulated(100)
+    predict = partial(validation.held_out_predictions, evidence, partial(tuning.tune, steps=2))
+    folds = validation.folds_of(evidence, 2)
+    in_turn, side_by_side = (pd.concat(each_fold(predict, folds, side_by_side=way)) for way in (False, True))
+    pd.testing.assert_frame_equal(in_turn, side_by_side, atol=1e-4)
 
 
 def test_tune_changes_the_predictions_and_reset_brings_them_back(client, cli, refresh, tmp_path):

@@ -21,10 +21,15 @@ MOST_THREADS = 4  # each needs a few hundred MB
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
+def usable_cores() -> int:
+    """No more than BLAS would take, so OMP_NUM_THREADS still rules."""
+    return int(min([MOST_THREADS, *(library["num_threads"] for library in _blas().info())]))
+
+
 @contextmanager
 def shared_cores() -> Iterator[None]:
-    """Gives `each` the threads that BLAS would have had, so OMP_NUM_THREADS still rules."""
-    count = min([MOST_THREADS, *(library["num_threads"] for library in _blas().info())])
+    """Gives `each` the threads that BLAS would have had."""
+    count = usable_cores()
     with _blas().limit(limits=1), ThreadPoolExecutor(count) as pool:
         token = _pool.set(pool if count > 1 else None)
         try:

@@ -1,6 +1,6 @@
 """Cross-validation of the joint model, on unseen cells and on unseen metal pairs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,17 +35,16 @@ def folds_of(evidence: Evidence, count: int, seed: int = 0) -> list[Fold]:
 
 
 def held_out_predictions(
-    evidence: Evidence,
-    folds: list[Fold],
-    hyperparameters_for: Callable[[Evidence], Hyperparameters],
-    base: Fit | None = None,
-) -> Iterator[pd.DataFrame]:
-    """A frame for each fold and split: `split`, `result` (an index), and the columns of `predictions_for`."""
-    for fold in folds:
-        hyperparameters = hyperparameters_for(evidence[fold.untouched])
-        for split, held in fold.held.items():
-            fitted = fit(evidence[~held], hyperparameters, base=base)
-            yield predictions_for(evidence[held], fitted).assign(split=split, result=np.flatnonzero(held))
+    evidence: Evidence, tuned_on: Callable[[Evidence], Hyperparameters], fold: Fold, base: Fit | None = None
+) -> pd.DataFrame:
+    """The columns of `predictions_for`, with `split` and `result` (an index)."""
+    hyperparameters = tuned_on(evidence[fold.untouched])
+    return pd.concat(
+        predictions_for(evidence[held], fit(evidence[~held], hyperparameters, base=base)).assign(
+            split=split, result=np.flatnonzero(held)
+        )
+        for split, held in fold.held.items()
+    )
 
 
 def predictions_for(results: Evidence, fitted: Fit) -> pd.DataFrame:
