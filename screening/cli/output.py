@@ -1,19 +1,26 @@
 """What commands print. Users' text stays text: no markup is read, and no control character gets through."""
 
 import csv as csv_format
+import io
 import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
-from functools import lru_cache
-from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from itertools import zip_longest
+from operator import gt
+from types import NoneType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from screening.garbage import collection_paused
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 _ESCAPES = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
 _GAP = "  "
@@ -40,6 +47,7 @@ def show(frame: "pd.DataFrame", *, csv: bool = False, title: str | None = None) 
     show_rows([str(name) for name in frame.columns], rows, csv=csv, title=title)
 
 
+@collection_paused()
 def show_rows(
     columns: Sequence[str],
     rows: Iterable[Sequence[Any]],
@@ -52,23 +60,31 @@ def show_rows(
     if title:
         (note if csv else say)(title)
     if csv:
-        _write_csv(chain([columns], rows))
+        _write_csv(columns, list(rows))
     else:
         print("\n".join(_table_lines(columns, list(rows), decimals)))
 
 
-def _write_csv(rows: Iterable[Sequence[Any]]) -> None:
+def _write_csv(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
     from screening.formats.spreadsheet import as_text
-
-    # Most text in a large result is the same few names over and over.
-    safe = lru_cache(maxsize=1 << 14)(lambda text: as_text(printable(text)))
 
     def cell(value: object) -> object:
         if isinstance(value, str):
-            return safe(value)
+            return as_text(printable(value))
         return json.dumps(value, default=str) if isinstance(value, (dict, list)) else value
 
-    csv_format.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    def converted(column: Sequence[Any]) -> Iterable[Any]:
+        return column if set(map(type, column)) <= {int, float, NoneType} else _each(cell, column)
+
+    writer = csv_format.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(cell, columns))
+    writer.writerows(zip(*map(converted, zip(*rows, strict=True)), strict=True))
+    print(text.getvalue(), end="")
+
+
+def _each(function: Callable[[Any], T], column: Sequence[Any]) -> Iterator[T]:
+    """Most text in a large result is the same few names over and over."""
+    return map(cache(function) if set(map(type, column)) <= {str, NoneType} else function, column)
 
 
 def _table_cell(cell: object, decimals: int | None) -> str:
@@ -85,19 +101,20 @@ def _table_cell(cell: object, decimals: int | None) -> str:
 
 
 def _table_lines(columns: Sequence[str], rows: list[Sequence[Any]], decimals: int | None) -> Iterable[str]:
-    texts = [[_table_cell(cell, decimals) for cell in row] for row in [columns, *rows]]
-    widths = _fitted([max(map(len, column)) for column in zip(*texts, strict=True)])
-    numeric = [any(isinstance(row[i], int | float | Decimal) for row in rows) for i in range(len(columns))]
+    cells = list(zip(*rows, strict=True)) or [()] * len(columns)
+    text_of = partial(_table_cell, decimals=decimals)
+    texts = [[text_of(name), *_each(text_of, column)] for name, column in zip(columns, cells, strict=True)]
+    widths = _fitted([max(map(len, column)) for column in texts])
+    numeric = [
+        any(issubclass(kind, int | float | Decimal) for kind in set(map(type, column))) for column in cells
+    ]
     template = _GAP.join(
         f"{{:{'>' if right else '<'}{width}}}" for width, right in zip(widths, numeric, strict=True)
     )
-    texts.insert(1, ["-" * width for width in widths])
-    for row in texts:
-        wrapped = [
-            textwrap.wrap(text, width) if len(text) > width else [text]
-            for text, width in zip(row, widths, strict=True)
-        ]
-        for line in zip_longest(*wrapped, fillvalue=""):
+    header, *body = zip(*texts, strict=True)
+    for row in [header, ["-" * width for width in widths], *body]:
+        is_long = any(map(gt, map(len, row), widths))
+        for line in zip_longest(*map(textwrap.wrap, row, widths), fillvalue="") if is_long else [row]:
             yield template.format(*line).rstrip()
 
 

@@ -6,6 +6,7 @@ metal. So each pair gets one vote, and the more of the votes involve one metal, 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from math import sqrt
 from statistics import median
 from typing import NamedTuple
@@ -64,6 +65,7 @@ class Experience:
         return row if is_familiar else row._replace(sd_ev=row.sd_ev * EXTRAPOLATION_ALLOWANCE)
 
 
+@cache
 def _metals(name: str) -> frozenset[str]:
     surface = SURFACE_BY_NAME[name]
     return frozenset((surface.metal_a, surface.metal_b))
