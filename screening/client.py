@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import screening.service.jobs
     import screening.service.objectives
     import screening.service.prices
-    import screening.service.published
+    import screening.service.properties
     import screening.service.query
     import screening.service.rank
     import screening.service.review
@@ -113,7 +113,7 @@ class Prices(_Operations):
 
 
 class Methods(_Operations):
-    properties = _Operation(lambda: service.published.fingerprint_properties)
+    properties = _Operation(lambda: service.properties.fingerprint_properties)
     compare = _Operation(lambda: service.comparison.compare_methods)
     experiments = _Operation(lambda: service.comparison.method_experiments)
 
@@ -122,7 +122,7 @@ class Methods(_Operations):
 
 
 class DBand(_Operations):
-    predictions = _Operation(lambda: service.dband.dband_predictions)
+    predictions = _Operation(lambda: service.review.dband_predictions)
     evaluate = _Operation(lambda: service.dband.dband_evaluate)
 
 

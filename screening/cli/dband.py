@@ -15,7 +15,7 @@ group = typer.Typer(
 @group.command()
 def predictions(setup: SetupOption = None, csv: CsvOption = False) -> None:
     """The centre of every pair of the metals that occur in the submitted centres."""
-    from screening.service.dband import dband_predictions
+    from screening.service.review import dband_predictions
 
     with open_workspace() as workspace:
         name = workspace.setup(setup).name

@@ -36,7 +36,7 @@ def properties(
 ) -> None:
     """Show the element properties behind the fingerprints, or replace them with your own."""
     from screening.catalog.metals import METALS
-    from screening.service.published import fingerprint_properties
+    from screening.service.properties import fingerprint_properties
 
     with open_workspace() as workspace:
         name = workspace.setup(setup).name

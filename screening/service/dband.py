@@ -1,4 +1,4 @@
-"""d-band centres: keeping their predictions up to date, reading them, and comparing the models."""
+"""d-band centres: keeping their predictions up to date, and comparing the models."""
 
 import time
 from collections.abc import Sequence
@@ -44,13 +44,6 @@ def refresh_dband(turn: Turn) -> None:
             errors={"validation_rmse_ev": by_kind["rmse_ev"].dropna().round(4).to_dict()},
             seconds=time.monotonic() - started,
         )
-
-
-def dband_predictions(workspace: Workspace, *, setup: str | None = None) -> pd.DataFrame:
-    """The setup's rows of the view of that name."""
-    name = workspace.setup(setup).name
-    with workspace.reading() as connection:
-        return dband.predictions(connection, name)
 
 
 def dband_evaluate(

@@ -4,24 +4,19 @@ import hashlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from screening.catalog import elements
-from screening.catalog.metals import METALS
-from screening.errors import ScreeningError
-from screening.formats import element_properties
 from screening.models.grid import Floats
 from screening.models.limits import FEWEST_RESULTS
 from screening.models.published import methods, zoo, zoo_experiments
 from screening.models.published.table import TARGETS, column, energy_table, known_sites
 from screening.service import fits
+from screening.service.properties import properties_of
 from screening.service.turn import Turn
-from screening.service.workspace import Workspace
-from screening.store import models, published, setups
+from screening.store import models, published
 from screening.store.database import Connection
 
 ZOO = "zoo"
@@ -43,7 +38,7 @@ class _Refit:
 
 def read_inputs(connection: Connection, setup_id: int, version: int) -> Inputs:
     table = energy_table(fits.evidence(connection, setup_id, version))
-    return Inputs(table, _properties(connection, setup_id))
+    return Inputs(table, properties_of(connection, setup_id))
 
 
 def refresh_published(turn: Turn) -> None:
@@ -65,38 +60,6 @@ def refresh_published(turn: Turn) -> None:
         for method in sorted(changed - {ZOO}):
             _list_among_models(connection, turn, method, sum(r.seconds for r in refits if r.method == method))
     published.vacuum(connection)
-
-
-def fingerprint_properties(
-    workspace: Workspace,
-    path: str | Path | None = None,
-    *,
-    setup: str | None = None,
-    add: bool = False,
-    reset: bool = False,
-) -> pd.DataFrame:
-    """The element properties behind a setup's fingerprints, after any change that is asked for.
-
-    The table at `path` replaces them, or with `add` joins the default ten. `reset` goes back to those.
-    """
-    if (reset and path) or (add and not path):
-        raise ScreeningError("Give a table, a table with --add, or --reset alone.")
-    own = element_properties.read(path) if path else None
-    if own is not None and add:
-        own = elements.fingerprint_properties().drop(columns=own.columns, errors="ignore").join(own)
-    if own is not None and own.reindex(METALS).dropna().empty:
-        raise ScreeningError(f"No metal has a value in every column of {path}, so no site has a fingerprint.")
-    setup_id = workspace.setup(setup).id
-    with workspace.transaction() as connection:
-        if path or reset:
-            setups.raise_version(connection, setup_id)
-            published.set_fingerprint_table(connection, setup_id, own)
-        return _properties(connection, setup_id).rename_axis("element").reset_index()
-
-
-def _properties(connection: Connection, setup_id: int) -> pd.DataFrame:
-    own = published.fingerprint_table(connection, setup_id)
-    return elements.fingerprint_properties() if own is None else own
 
 
 def _digests(inputs: Inputs) -> Iterator[tuple[tuple[str, str], str]]:

@@ -1,9 +1,9 @@
-"""Lists for looking over what was submitted. Without a setup they cover all."""
+"""Views as frames. Without a setup, flags and submissions cover all."""
 
 import pandas as pd
 
 from screening.service.workspace import Workspace
-from screening.store import results, setups
+from screening.store import dband, results, setups
 
 
 def flags(workspace: Workspace, *, setup: str | None = None) -> pd.DataFrame:
@@ -16,3 +16,10 @@ def submissions(workspace: Workspace, *, setup: str | None = None) -> pd.DataFra
     """Every submission, with the id that `retract`, `accept` and `move` take."""
     with workspace.reading() as connection:
         return results.submission_list(connection, setups.get(connection, setup) if setup else None)
+
+
+def dband_predictions(workspace: Workspace, *, setup: str | None = None) -> pd.DataFrame:
+    """The setup's rows of the view of that name."""
+    name = workspace.setup(setup).name
+    with workspace.reading() as connection:
+        return dband.predictions(connection, name)

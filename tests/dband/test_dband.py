@@ -13,8 +13,9 @@ from screening.catalog.elements import dband_properties
 from screening.catalog.metals import METALS
 from screening.errors import ScreeningError
 from screening.models.dband import experiments, gp, regressors, serving, validation
-from screening.service.dband import dband_evaluate, dband_predictions
+from screening.service.dband import dband_evaluate
 from screening.service.decisions import retract
+from screening.service.review import dband_predictions
 from screening.service.submit import submit
 
 CELL = ["kind", "host", "guest"]

@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 
 from screening.errors import ScreeningError
 from screening.service.decisions import retract
-from screening.service.published import fingerprint_properties
+from screening.service.properties import fingerprint_properties
 from screening.service.submit import submit
 from screening.service.waiting import wait
 from tests.published.helpers import as_results, simulated_table
