@@ -84,6 +84,13 @@ def number(text: str) -> float:
     raise ScreeningError(f'"{written}" is not a number.' if written else "A number is missing.")
 
 
+def large_number(text: str) -> float:
+    """Of a kind that may run into thousands, such as a price."""
+    if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", written := tidy(text)):
+        raise ScreeningError(f'The comma in "{written}" could mark thousands or decimals. Write it without.')
+    return number(written)
+
+
 def plain_numbers(texts: Sequence[str]) -> list[float] | None:
     """A whole column at once, if it holds nothing but finite numbers that Python reads as we would."""
     if "_" not in "".join(texts):
@@ -101,6 +108,5 @@ def energy_ev(text: str, unit: str | None) -> float:
         raise ScreeningError("The energy is missing.")
     unit = agreed_unit(unit, own_unit) or "eV"
     # Only in meV is an adsorption energy large enough for a thousands separator.
-    if unit == "meV" and re.fullmatch(r"[+-]?[1-9][0-9]?,[0-9]{3}", amount):
-        raise ScreeningError(f'The comma in "{amount}" meV could mark thousands or decimals. Leave it out.')
-    return number(amount) * EV_PER[unit]
+    may_be_thousands = unit == "meV" and abs(number(amount)) < 100
+    return (large_number if may_be_thousands else number)(amount) * EV_PER[unit]

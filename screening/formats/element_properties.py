@@ -7,7 +7,7 @@ from ase.data import chemical_symbols
 
 from screening.errors import ScreeningError
 from screening.formats import grid, limits
-from screening.formats.cells import number
+from screening.formats.cells import large_number
 
 MOST_PROPERTIES = 30
 
@@ -24,7 +24,7 @@ def read(path: str | Path) -> pd.DataFrame:
             raise ScreeningError(f'"{symbol}" is not the symbol of an element.')
         if symbol in rows:
             raise ScreeningError(f"{symbol} has a row already.")
-        rows[symbol] = {name: number(cell) for name, cell in cells.items() if cell}
+        rows[symbol] = {name: large_number(cell) for name, cell in cells.items() if cell}
 
     table.each_record(add)
     if not any(rows.values()):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from screening.catalog.names import parse_metal
 from screening.errors import ScreeningError
-from screening.formats.cells import number
+from screening.formats.cells import large_number
 from screening.formats.grid import read_table
 from screening.service.workspace import Workspace
 from screening.store import ranking
@@ -29,7 +29,7 @@ def set_prices(workspace: Workspace, source: Mapping[str, float] | str | Path) -
     given: dict[str, float] = {}
     if isinstance(source, str | Path):
         read_table(source, _COLUMNS).each_record(
-            lambda row: _add(given, row["metal"], number(row["usd_per_kg"]))
+            lambda row: _add(given, row["metal"], large_number(row["usd_per_kg"]))
         )
     else:
         for metal, price in source.items():

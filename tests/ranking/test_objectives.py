@@ -97,3 +97,9 @@ def test_own_prices_are_taken_whole_or_not_at_all(workspace, tmp_path):
     assert set_prices(workspace, path).query("not shipped").to_numpy().tolist() == [["Pt", 31000.5, False]]
     reset_prices(workspace)
     assert prices(workspace).shipped.all()
+
+
+def test_a_price_whose_comma_could_mark_thousands_is_refused(workspace, tmp_path):
+    (tmp_path / "prices.csv").write_text('metal,price\nFe,"0,424"\nPt,"31,000"\n')
+    with pytest.raises(ScreeningError, match=r'line 3: The comma in "31,000" could mark thousands'):
+        set_prices(workspace, tmp_path / "prices.csv")

@@ -61,6 +61,7 @@ def test_a_table_gives_the_same_results_however_it_was_saved(read, form):
         ("energy_ry", "-0.1", -0.1 * units.Ry),
         ("energy in Hartree", "-0.1", -0.1 * units.Ha),
         ("energy\n,,,(meV)", "-312", -0.312),
+        ("energy (meV)", '"-312,125"', -0.312125),
         ("energy,unit", "-0.1,Ry", -0.1 * units.Ry),
     ],
 )
@@ -126,6 +127,11 @@ def test_an_invalid_row_is_named_by_line_and_cause_among_many_good_ones(read, ro
     assert line == 703
     assert cause in reason
     assert [e.line for e in reading.energies] == [*range(2, 702), *range(704, 1404)]
+
+
+def test_a_comma_that_could_mark_thousands_of_mev_is_refused(read):
+    (row,) = read("surface;site;adsorbate;energy (meV)\nPt;top;O;1,250\n").invalid
+    assert "thousands or decimals" in row.reason
 
 
 def test_lines_are_counted_through_cells_that_span_several(read):
