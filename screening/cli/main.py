@@ -75,8 +75,9 @@ def application(command: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
-    # At the usual 700, searches for garbage take a fifth of the time that imports do.
-    gc.set_threshold(100_000)
+    # At the usual 700, searches for garbage take a fifth of the time that imports do. A daemon needs them.
+    if sys.argv[1:2] != ["worker"]:
+        gc.set_threshold(50_000)
     try:
         application(*sys.argv[1:2])(prog_name="screening")
     except ScreeningError as error:
