@@ -1,11 +1,12 @@
 """The joint model's accuracy on mamun2019.csv, beside gradient boosting on the same rows.
 
-    python -m benchmarks.accuracy DATA_FOLDER [folds] [boosting] [few] [metals] [--keep FOLDER]
+    python -m benchmarks.accuracy DATA_FOLDER [folds] [boosting] [few] [metals] [dense] [--keep FOLDER]
 
 folds: ten folds of unseen cells and unseen metal pairs, as `screening evaluate` makes them.
 boosting: the first three of them, beside gradient boosting.
 few: from 100 and 500 results of one adsorbate.
 metals: for metals that no result has.
+dense: the solver beside a dense solve of the whole table, which takes 5 GB.
 Nothing is tuned on a row that it is tested on. It all takes 40 minutes of CPU; --keep stores the folds'
 hyperparameters and predictions, so that a second run need not make them again.
 """
@@ -27,6 +28,7 @@ from screening.models.grid import METALS_OF_SURFACE, Floats
 from screening.models.joint import Evidence, Hyperparameters, site_types, tuning, validation
 from screening.models.joint.factors import METAL_DESCRIPTORS
 from screening.service.folds import each_fold
+from tests.joint.helpers import against_dense_solve
 
 UNSEEN_METALS = ("V", "Co", "Zn", "Rh", "Sn", "Hf")  # one from each family
 
@@ -133,8 +135,14 @@ def metals(results: Evidence, keep: Path) -> None:
     print(f"Gradient boosting, MAE {np.abs(boosted(training, tested) - tested.energy_ev).mean():.3f}")
 
 
+def dense(results: Evidence, _: Path) -> None:
+    largest_ev, sd_ratios = against_dense_solve(results)
+    within = np.mean(np.abs(sd_ratios - 1) < 0.15)
+    print(f"Means within {largest_ev * 1e3:.1f} meV; deviations within 15 % in {within:.1%} of cells")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (folds, boosting, few, metals)}
+    parts = {part.__name__: part for part in (folds, boosting, few, metals, dense)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -1,8 +1,10 @@
 """Simulated results, and the model written out the slow way, from its formula."""
 
 import numpy as np
+from scipy import linalg
 
 from screening.catalog.sites import N_SITES
+from screening.models import joint
 from screening.models.grid import FIRST_SITES, SURFACE_OF_SITE
 from screening.models.joint import Evidence, Hyperparameters
 from screening.models.joint.site_types import MIRROR, P_OF_SITE, Q_OF_SITE, TYPE_OF_SITE
@@ -44,3 +46,24 @@ def covariance_by_formula(kernel, first, second):
         for x in views(first)
         for y in views(second)
     )
+
+
+def dense_solve(evidence, cells):
+    """The means of all cells, and the deviations of some."""
+    prior, known = Hyperparameters.shipped().prior(evidence.adsorbates), cells_of(evidence)
+    kernel, from_grid = prior.kernel, prior.kernel.cells.from_grid
+    covariance = kernel.between(known, known)
+    covariance[np.diag_indices(len(known))] += prior.noise_ev2[known]
+    root = linalg.cholesky(covariance.T, lower=True, overwrite_a=True)
+    coefficients = linalg.cho_solve((root, True), evidence.energy_ev - prior.mean_ev[known])
+    explained = linalg.solve_triangular(root, kernel.between(cells, known).T, lower=True)
+    variance = kernel.variance[cells] + prior.noise_ev2[cells] - (explained**2).sum(axis=0)
+    return prior.mean_ev + from_grid @ kernel.times(from_grid[known].T @ coefficients), np.sqrt(variance)
+
+
+def against_dense_solve(evidence):
+    """The largest error in a mean, and for some cells the ratio of our deviation to the exact one."""
+    cells = np.random.default_rng(2).choice(N_SITES * len(evidence.adsorbates), 1500, replace=False)
+    fit = joint.fit(evidence, Hyperparameters.shipped(), equal_weights=True)
+    mean, sd = dense_solve(evidence, cells)
+    return np.abs(fit.mean_ev.ravel() - mean).max(), fit.sd_ev.ravel()[cells] / sd

@@ -2,37 +2,29 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import linalg
 
 from benchmarks.data import ideal_results
-from screening.catalog.sites import N_SITES
 from screening.models import joint
 from screening.models.grid import FIRST_SITES, SITE_COUNTS
 from screening.models.joint import Evidence, Fit, Hyperparameters, solver
 from screening.models.joint.calibration import half_width
-from tests.joint.helpers import cells_of, covariance_by_formula, evidence_at, simulated, simulated_truth
+from tests.joint.helpers import (
+    against_dense_solve,
+    cells_of,
+    covariance_by_formula,
+    dense_solve,
+    evidence_at,
+    simulated,
+    simulated_truth,
+)
 
 SHIPPED = Hyperparameters.shipped()
 
 
-def dense_solve(evidence, cells):
-    """The means of all cells, and the deviations of some."""
-    prior, known = SHIPPED.prior(evidence.adsorbates), cells_of(evidence)
-    kernel, from_grid = prior.kernel, prior.kernel.cells.from_grid
-    covariance = kernel.between(known, known)
-    covariance[np.diag_indices(len(known))] += prior.noise_ev2[known]
-    root = linalg.cholesky(covariance.T, lower=True, overwrite_a=True)
-    coefficients = linalg.cho_solve((root, True), evidence.energy_ev - prior.mean_ev[known])
-    explained = linalg.solve_triangular(root, kernel.between(cells, known).T, lower=True)
-    variance = kernel.variance[cells] + prior.noise_ev2[cells] - (explained**2).sum(axis=0)
-    return prior.mean_ev + from_grid @ kernel.times(from_grid[known].T @ coefficients), np.sqrt(variance)
-
-
 def assert_agrees_with_dense_solve(evidence, sd_within):
-    cells = np.random.default_rng(0).choice(N_SITES * len(evidence.adsorbates), 1500, replace=False)
-    fit, (mean, sd) = joint.fit(evidence, SHIPPED, equal_weights=True), dense_solve(evidence, cells)
-    assert np.abs(fit.mean_ev.ravel() - mean).max() < 0.002
-    assert np.mean(np.abs(fit.sd_ev.ravel()[cells] / sd - 1) < sd_within) >= 0.9
+    largest_ev, sd_ratios = against_dense_solve(evidence)
+    assert largest_ev < 0.002
+    assert np.mean(np.abs(sd_ratios - 1) < sd_within) >= 0.9
 
 
 def test_a_small_setup_is_solved_exactly():
@@ -43,9 +35,10 @@ def test_a_setup_of_several_tiles_agrees_with_a_dense_solve():
     assert_agrees_with_dense_solve(simulated(2500), sd_within=0.15)
 
 
-def test_8000_published_results_agree_with_a_dense_solve(shared_data):
+@pytest.mark.parametrize("count", [8000, 14_000])
+def test_published_results_agree_with_a_dense_solve(shared_data, count):
     results = ideal_results(shared_data)
-    assert_agrees_with_dense_solve(results[np.random.default_rng(0).permutation(len(results))[:8000]], 0.15)
+    assert_agrees_with_dense_solve(results[np.random.default_rng(0).permutation(len(results))[:count]], 0.15)
 
 
 def test_left_out_predictions_are_those_of_a_fit_without_the_result():

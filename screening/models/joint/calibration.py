@@ -32,13 +32,8 @@ def variance_scales(layout: Cells, cell: Indices, z: Floats) -> tuple[Floats, Fl
 
     # Some surfaces reconstruct, and some adsorbates tilt on one metal: their results say so.
     size = np.minimum(z**2 / scale[cell], _NORMAL_90**2)
-    from_p, from_q = (
-        layout.p * layout.n_roles + layout.role,
-        layout.q * layout.n_roles + layout.mirrored[layout.role],
-    )
-    local = pooled_scale(
-        size / size.mean() if size.any() else size, [(layout.surface, 15), (from_p, 15), (from_q, 15)], cell
-    )
+    groupings = [(labels, 15) for labels in (layout.surface, *layout.metal_and_role)]
+    local = pooled_scale(size / size.mean() if size.any() else size, groupings, cell)
     return scale * local, scale[cell]
 
 

@@ -24,6 +24,11 @@ class Cells:
         self.metals = self.p * N_METALS + self.q
         self.role = TYPE_OF_SITE[self.site] * n_adsorbates + self.adsorbate
         self.mirrored = (MIRROR[:, None] * n_adsorbates + np.arange(n_adsorbates)).ravel()
+        # One label for each metal's view of the cell.
+        self.metal_and_role = (
+            self.p * self.n_roles + self.role,
+            self.q * self.n_roles + self.mirrored[self.role],
+        )
         self.of_metals = group_by(self.metals)
 
         # E(p, q, t, a) = g(p, q, t, a) + g(q, p, t̄, a), as a (cells, grid) matrix.

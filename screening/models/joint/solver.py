@@ -8,7 +8,7 @@ import numpy as np
 from screening.models.grid import Floats
 from screening.models.joint.sketch import Checkpoint, Sketch
 
-_SOLVED = 1e-4  # of rᵀ M⁻¹ r, whose root is about the largest error left in a mean, in standard deviations
+_SOLVED = 1e-3  # of rᵀ M⁻¹ r, whose root is about the largest error left in a mean, in standard deviations
 _STILL_EV = 0.001
 _STEPS = 3000
 _PASSES = 4

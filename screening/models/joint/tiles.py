@@ -38,7 +38,9 @@ def tiles_of(rows: Rows) -> list[Tile]:
         yield from cut(members[~lower])
 
     metals_of_row = cells.metals[rows.cell]
-    return [Tile(some, np.flatnonzero(np.isin(metals_of_row, some))) for some in cut(np.arange(len(pairs)))]
+    tiles = [Tile(some, np.flatnonzero(np.isin(metals_of_row, some))) for some in cut(np.arange(len(pairs)))]
+    # The most work first, so that threads finish together.
+    return sorted(tiles, key=lambda tile: -(len(tile.rows) ** 2) * len(tile.metals))
 
 
 def _places_of_metals(kernel: Kernel) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 
 from screening.models.grid import Floats
 
-_BAND = 192
+_BAND = 128
 
 
 def whitener_of(covariance: Floats) -> Floats:

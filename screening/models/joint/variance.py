@@ -7,14 +7,16 @@ import numpy as np
 from screening.models.grid import Floats, Indices
 from screening.models.joint import triangular
 from screening.models.joint.pooling import pooled_scale
+from screening.models.joint.site_types import N_METALS
 from screening.models.joint.sketch import Block, Checkpoint, Sketch
 from screening.models.joint.solver import approach
 from screening.models.joint.threads import each
 
 _FEATURE_DRAWS = 96
-_CHECK_DRAWS = 4
-_CHECK_STEPS = 8
-_ENTRIES_AT_ONCE = 15_000_000
+_CHECK_DRAWS = 6
+_CHECK_STEPS = 20
+_SIZES = 12
+_ENTRIES_AT_ONCE = 5_000_000
 _FLOOR_EV2 = 1e-6
 
 
@@ -47,7 +49,7 @@ def variances(sketch: Sketch, checkpoint: Checkpoint) -> Variances:
 
     list(each(fill, sketch.blocks))
     found = Variances(of_cells.clip(_FLOOR_EV2), of_rows.clip(_FLOOR_EV2))
-    return _corrected(found, sketch, rng, checkpoint) if spectrum.size else found
+    return _corrected(found, sketch, checkpoint) if spectrum.size else found
 
 
 def lowered(variance: Floats, sketch: Sketch, known: int) -> Floats:
@@ -77,30 +79,49 @@ def _explained(sketch: Sketch, block: Block, pairs: Indices) -> tuple[Indices, F
     return cells, triangular.times(block.whitener.astype(np.float32), covariance)
 
 
-def _corrected(
-    found: Variances, sketch: Sketch, rng: np.random.Generator, checkpoint: Checkpoint
-) -> Variances:
+def _corrected(found: Variances, sketch: Sketch, checkpoint: Checkpoint) -> Variances:
     """Tiles hide rows from each other, so they overstate variances. Draws from the model say how much."""
     rows, cells = sketch.rows, sketch.rows.kernel.cells
-    squared_error, precision = np.zeros(len(cells)), np.zeros(len(rows))
-    for _ in range(_CHECK_DRAWS):
+
+    def squares_in_draw(seed: int) -> tuple[Floats, Floats]:
+        rng = np.random.default_rng([seed, 1])
         truth = cells.from_grid @ rows.kernel.draw(rng)
         observed = rows.weights @ truth + rng.normal(0, np.sqrt(rows.noise_ev2))
         coefficients = approach(sketch, observed, _CHECK_STEPS, checkpoint)
-        squared_error += (truth - rows.at_cells(coefficients)) ** 2 / _CHECK_DRAWS
-        precision += coefficients**2 / _CHECK_DRAWS
+        return (truth - rows.at_cells(coefficients.astype(np.float32))) ** 2, coefficients**2
 
+    draws = zip(*each(squares_in_draw, range(_CHECK_DRAWS)), strict=True)
+    squared_error, precision = (np.mean(squares, axis=0) for squares in draws)
     # A typical noise keeps the few cells with next to no variance from ruling their groups.
-    noise = np.median(rows.noise_ev2)
-    ratios = (squared_error + noise) / (found.of_cells + noise)
-    share = pooled_scale(ratios, [(cells.adsorbate, 1), (cells.metals, 100), (cells.site, 80)])
+    noise, groupings = np.median(rows.noise_ev2), _alike(found.of_cells, sketch)
+    noisy = found.of_cells + noise
+    of_cells = noisy * pooled_scale((squared_error + noise) / noisy, groupings) - noise
     left_out = found.of_rows_left_out + rows.noise_ev2
-    left_out /= pooled_scale(
-        precision * left_out, [(cells.adsorbate[rows.cell], 10), (cells.metals[rows.cell], 30)]
-    )
+    left_out /= pooled_scale(precision * left_out, [(labels[rows.cell], half) for labels, half in groupings])
     return Variances(
-        found.of_cells * share.clip(0.25, 1), (left_out - rows.noise_ev2).clip(found.of_rows_left_out / 4)
+        of_cells.clip(found.of_cells / 10, found.of_cells),
+        (left_out - rows.noise_ev2).clip(found.of_rows_left_out / 10),
     )
+
+
+def _alike(variance: Floats, sketch: Sketch) -> list[tuple[Indices, float]]:
+    """Groupings of the cells whose variance the tiles overstate by about as much."""
+    cells, tile = sketch.rows.kernel.cells, np.zeros(N_METALS**2, np.intp)
+    for number, block in enumerate(sketch.blocks):
+        tile[block.tile.metals] = number
+    left_to_tiles = sketch.rows.kernel.variance - sketch.spectrum.variance
+
+    def by_size(values: Floats) -> Indices:
+        return np.searchsorted(np.quantile(values, np.arange(1, _SIZES) / _SIZES), values)
+
+    return [
+        (by_size(left_to_tiles / variance), 20),
+        (by_size(left_to_tiles), 20),
+        (tile[cells.metals] * cells.n_adsorbates + cells.adsorbate, 20),
+        (cells.metals, 80),
+        (np.minimum(cells.role, cells.mirrored[cells.role]), 10),
+        *((labels, 80) for labels in cells.metal_and_role),
+    ]
 
 
 def _squares(matrix: Floats) -> Floats:
