@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from benchmarks.data import ideal_results
+from screening.catalog.sites import N_SITES
 from screening.models import joint
 from screening.models.grid import FIRST_SITES, SITE_COUNTS
 from screening.models.joint import Evidence, Fit, Hyperparameters, solver
-from screening.models.joint.calibration import half_width
+from screening.models.joint.calibration import half_width, variance_scales
+from screening.models.joint.cells import cells_for
 from tests.joint.helpers import (
     against_dense_solve,
     cells_of,
@@ -156,3 +158,14 @@ def test_a_stored_fit_reads_back_the_same():
     assert (back.adsorbates, back.errors, back.settled) == (("H", "XY"), fit.errors, True)
     assert np.array_equal(back.mean_ev, fit.mean_ev)
     assert back.sd_ev == pytest.approx(fit.sd_ev, rel=1e-5)
+
+
+def test_deviations_that_are_too_alike_are_spread_until_small_and_large_ones_hold():
+    rng, layout = np.random.default_rng(0), cells_for(1)
+    stated = np.exp(rng.uniform(-3.5, -1.5, N_SITES))
+    error = rng.normal(0, stated * (stated / np.median(stated)) ** 0.3)
+    known = np.arange(0, N_SITES, 2)
+    scale, _ = variance_scales(layout, stated, known, error[known], stated[known])
+    inside = (np.abs(error) <= half_width(0.9) * stated * np.sqrt(scale))[1::2]
+    by_size = inside[np.argsort(stated[1::2])].reshape(2, -1).mean(axis=1)
+    assert by_size == pytest.approx([0.92, 0.91], abs=0.03)

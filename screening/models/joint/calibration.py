@@ -13,6 +13,9 @@ from screening.models.joint.pooling import pooled_scale
 
 _DEGREES_OF_FREEDOM = 3
 _NORMAL_90 = special.ndtri(0.95)
+_LARGE = 3000  # results. Far fewer say little of the power below, and tuning cannot fit them closely.
+# Results that a tuning has seen are predicted this much better than new ones.
+_TUNING_FLATTERS = 1.07
 _INERTIA = 60  # how many results move a scale half way to what they suggest
 
 
@@ -22,8 +25,15 @@ def half_width(level: float) -> float:
     return float(_NORMAL_90 * at_level / at_90)
 
 
-def variance_scales(layout: Cells, cell: Indices, z: Floats) -> tuple[Floats, Floats]:
-    """Factors on the variances of all cells and of the results left out, from those results' z-scores."""
+def variance_scales(
+    layout: Cells, sd_ev: Floats, cell: Indices, error_ev: Floats, left_out_sd_ev: Floats
+) -> tuple[Floats, Floats]:
+    """Factors on the variances of all cells and of the results, from each result's error when left out."""
+    largeness = len(cell) ** 2 / (len(cell) ** 2 + _LARGE**2)
+    of_cells, of_results = (
+        stretch**largeness for stretch in _stretch(layout, sd_ev, cell, error_ev, left_out_sd_ev)
+    )
+    z = error_ev / left_out_sd_ev / of_results
     overall = _towards_90(z, 1)
     by_adsorbate = np.array(
         [_towards_90(z[layout.adsorbate[cell] == a], overall) for a in range(layout.n_adsorbates)]
@@ -34,7 +44,21 @@ def variance_scales(layout: Cells, cell: Indices, z: Floats) -> tuple[Floats, Fl
     size = np.minimum(z**2 / scale[cell], _NORMAL_90**2)
     groupings = [(labels, 15) for labels in (layout.surface, *layout.metal_and_role)]
     local = pooled_scale(size / size.mean() if size.any() else size, groupings, cell)
-    return scale * local, scale[cell]
+    return scale * local * (of_cells * _TUNING_FLATTERS**largeness) ** 2, scale[cell] * of_results**2
+
+
+def _stretch(
+    layout: Cells, sd_ev: Floats, cell: Indices, error_ev: Floats, left_out_sd_ev: Floats
+) -> tuple[Floats, Floats]:
+    """Errors grow faster than deviations do, so small deviations shrink and large ones grow, by a power."""
+    adsorbate, count = layout.adsorbate[cell], layout.n_adsorbates
+    results = np.bincount(adsorbate, minlength=count)
+    typical = np.bincount(adsorbate, np.log(left_out_sd_ev), count) / results.clip(1)
+    own = np.log(left_out_sd_ev) - typical[adsorbate]
+    power = own @ np.log(np.abs(error_ev / left_out_sd_ev).clip(0.3, 3)) / (own @ own + 1)
+    # Few results have deviations beyond e times the typical one, so the power is not followed there.
+    known = np.clip(np.log(sd_ev) - typical[layout.adsorbate], -1, 1) * (results > 0)[layout.adsorbate]
+    return np.exp(power * known), np.exp(power * own.clip(-1, 1))
 
 
 def _towards_90(z: Floats, start: float) -> float:

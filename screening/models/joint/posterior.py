@@ -45,7 +45,9 @@ class Posterior:
         error = coefficients * (left_out + rows.noise_ev2)
         sd, scale = np.sqrt(left_out + rows.weights @ prior.noise_ev2), np.ones_like(means)
         if robust:
-            scale, row_scale = calibration.variance_scales(prior.kernel.cells, rows.cell, error / sd)
+            scale, row_scale = calibration.variance_scales(
+                prior.kernel.cells, np.sqrt(of_cells + prior.noise_ev2), rows.cell, error, sd
+            )
             sd *= np.sqrt(row_scale)
         return cls(
             prior, evidence, rows, coefficients, error, sd, prior.mean_ev + means, of_cells, scale, sketch
