@@ -1,5 +1,6 @@
 """Snapshots, exports and backups, on a real database with real fits of simulated results."""
 
+import csv
 import io
 import zipfile
 from dataclasses import replace
@@ -13,6 +14,7 @@ from ase.build import fcc111
 from screening import formats
 from screening.client import Client
 from screening.errors import ScreeningError
+from screening.formats import frames
 from screening.service import setups
 from screening.service.refresh import catch_up
 from screening.service.workspace import Workspace
@@ -239,3 +241,13 @@ def test_a_backup_is_loaded_wholly_or_not_at_all_and_never_over_results(client, 
             elsewhere.backup.load(tmp_path / name)
     assert elsewhere.sql("TABLE setup").empty
     assert elsewhere.backup.load(good).rows["observation"] == 10
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("text", ["plain", 'a,"b"\tc\nd', "=1+1"])
+def test_exported_text_reads_back_whole(text, separator):
+    frame = pd.DataFrame({"reason": [text, None], "flag": None, "energy_ev": [-0.1 / 3, None]})
+    frames.write_csv(frame, written := io.StringIO(), separator)
+    header, first, second = csv.reader(io.StringIO(written.getvalue()), delimiter=separator)
+    assert (header, second) == (list(frame), ["", "", ""])
+    assert (first[0], float(first[2])) == ("'=1+1" if text == "=1+1" else text, -0.1 / 3)

@@ -195,6 +195,12 @@ def test_a_frame_is_read_like_a_file():
     assert rows(formats.read_frame(wide.set_axis(pd.Index(["Pt", "Pt3Ni"], name="surface")))) == EXPECTED
 
 
+def test_a_large_frames_missing_values_are_empty_cells(monkeypatch):
+    monkeypatch.setattr(grid, "BULK_ROWS", 0)
+    frame = pd.DataFrame(CELLS[1:], columns=CELLS[0]).assign(setup=[float("nan"), "pbe"], xc=float("nan"))
+    assert [row.setup for row in formats.read_frame(frame).energies] == [None, "pbe"]
+
+
 def test_a_workbook_is_read_from_the_sheets_that_hold_results(tmp_path):
     merged = [
         ["Title"],
