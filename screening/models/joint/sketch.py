@@ -14,7 +14,7 @@ from screening.models.grid import Floats, Indices
 from screening.models.joint import triangular
 from screening.models.joint.rows import Rows
 from screening.models.joint.spectrum import Spectrum
-from screening.models.joint.threads import each
+from screening.models.joint.threads import MOST_THREADS, each
 from screening.models.joint.tiles import Tile, tiles_of
 
 FEATURES = 800
@@ -97,9 +97,11 @@ class Sketch:
 
     def _solve_blocks(self, values: Floats) -> Floats:
         solved = np.empty_like(values)
-        parts = each(
-            lambda block: triangular.gram_times(block.whitener, values[block.tile.rows]), self.blocks
-        )
-        for block, part in zip(self.blocks, parts, strict=True):
-            solved[block.tile.rows] = part
+
+        def solve_share(first: int) -> None:
+            for block in self.blocks[first::MOST_THREADS]:
+                solved[block.tile.rows] = triangular.gram_times(block.whitener, values[block.tile.rows])
+
+        # A task for each of hundreds of small blocks would cost more than their products do.
+        list(each(solve_share, range(MOST_THREADS)))
         return solved

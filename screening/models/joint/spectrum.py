@@ -9,6 +9,7 @@ from screening.models.grid import Floats, Indices
 from screening.models.joint.cells import EXCHANGED
 from screening.models.joint.rows import Rows
 from screening.models.joint.site_types import N_METALS
+from screening.models.joint.threads import product
 
 
 class Spectrum:
@@ -76,7 +77,7 @@ class Spectrum:
 
     def project(self, grid: Floats) -> Floats:
         """Φᵀ times a flat grid."""
-        planes = (self._roles @ grid.reshape(N_METALS**2, -1).T).reshape(-1, N_METALS, N_METALS)
+        planes = product(grid.reshape(N_METALS**2, -1), self._roles.T).T.reshape(-1, N_METALS, N_METALS)
         return np.asarray((self._p.swapaxes(1, 2) @ planes @ self._q)[self._direction, self._i, self._k])
 
     def expand(self, weights: Floats) -> Floats:
@@ -84,7 +85,7 @@ class Spectrum:
         core = np.zeros_like(self._p)
         core[self._direction, self._i, self._k] = weights
         planes = self._p @ core @ self._q.swapaxes(1, 2)
-        return np.asarray((planes.reshape(-1, N_METALS**2).T @ self._roles).ravel())
+        return product(planes.reshape(-1, N_METALS**2).T, self._roles).ravel()
 
 
 def _eigenfunctions(matrices: Floats, counts: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,10 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from screening.models.grid import Floats
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,6 +44,13 @@ def shared_cores() -> Iterator[None]:
 def each(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     pool = _pool.get()
     return pool.map(function, items) if pool else map(function, items)
+
+
+def product(tall: Floats, other: Floats) -> Floats:
+    """`tall @ other`, by halves."""
+    result, half = np.empty((len(tall), other.shape[1])), len(tall) // 2
+    list(each(lambda part: np.matmul(tall[part], other, out=result[part]), (slice(half), slice(half, None))))
+    return result
 
 
 @cache

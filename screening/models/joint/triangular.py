@@ -7,6 +7,7 @@ import numpy as np
 from screening.models.grid import Floats
 
 _BAND = 128
+_CACHED_ENTRIES = 200_000
 
 
 def whitener_of(covariance: Floats) -> Floats:
@@ -26,14 +27,14 @@ def times(lower: Floats, other: Floats) -> Floats:
 def gram_times(lower: Floats, vector: Floats) -> Floats:
     """Lᵀ L times a vector, reading each band of L while it is in the cache."""
     result = np.zeros_like(vector)
-    for start, end in _bands(len(lower)):
+    for start, end in _bands(len(lower), max(_BAND, _CACHED_ENTRIES // (len(lower) + 1))):
         band = lower[start:end, :end]
         result[:end] += (band @ vector[:end]) @ band
     return result
 
 
-def _bands(size: int) -> Iterator[tuple[int, int]]:
-    return ((start, min(start + _BAND, size)) for start in range(0, size, _BAND))
+def _bands(size: int, band: int = _BAND) -> Iterator[tuple[int, int]]:
+    return ((start, min(start + band, size)) for start in range(0, size, band))
 
 
 def _invert(lower: Floats) -> None:
