@@ -85,7 +85,6 @@ STUDIES = (
     "evaluate --no-methods --run-folds 2",
     "dband evaluate",
     "report standard.html",
-    "report full.html --effort full",
 )
 VIEWS = """
     predictions surface_predictions results models freshness setups submissions flags jobs ranking()
