@@ -23,11 +23,11 @@ Checkpoint = Callable[[], None]  # raises if the work is no longer wanted
 
 
 class Block(NamedTuple):
-    """A tile's part of B, the covariance that Φ leaves."""
+    """A tile's part of B, the covariance that Φ leaves. In float32, since every step reads all of it."""
 
     tile: Tile
     whitener: Floats  # W, lower triangular, with Wᵀ W = B⁻¹
-    features: Floats  # Φ at its rows, in float32 to save memory
+    features: Floats  # Φ at its rows
 
     def grown(self, rows: Rows, spectrum: Spectrum, new: Indices) -> tuple["Block", Floats]:
         """With more rows, which leave W's earlier rows as they are; and W Φ for the new ones."""
@@ -40,10 +40,11 @@ class Block(NamedTuple):
         border -= features[known:] @ features.T
         shared = border[:, :known] @ self.whitener.T
         corner = triangular.whitener_of(border[:, known:] + np.diag(rows.noise_ev2[new]) - shared @ shared.T)
-        whitener = np.block(
-            [[self.whitener, np.zeros((known, len(new)))], [-corner @ (shared @ self.whitener), corner]]
-        )
-        whitened = triangular.times(corner, features[known:] - shared @ self.whitener @ features[:known])
+        from_known = shared @ self.whitener
+        whitener = np.zeros((len(members), len(members)), np.float32)
+        whitener[:known, :known], whitener[known:, known:] = self.whitener, corner
+        whitener[known:, :known] = -corner @ from_known
+        whitened = triangular.times(corner, features[known:] - from_known @ features[:known])
         return Block(Tile(self.tile.metals, members), whitener, stored), whitened
 
 
@@ -96,11 +97,12 @@ class Sketch:
         return local - self._solve_blocks(self.rows.from_grid @ self.spectrum.expand(weights))
 
     def _solve_blocks(self, values: Floats) -> Floats:
-        solved = np.empty_like(values)
+        solved, rounded = np.empty_like(values), values.astype(np.float32)
 
         def solve_share(first: int) -> None:
-            for block in self.blocks[first::MOST_THREADS]:
-                solved[block.tile.rows] = triangular.gram_times(block.whitener, values[block.tile.rows])
+            for tile, whitener, _ in self.blocks[first::MOST_THREADS]:
+                # Not `@`, which holds the GIL when the result is short.
+                solved[tile.rows] = whitener.dot(rounded[tile.rows]).dot(whitener)
 
         # A task for each of hundreds of small blocks would cost more than their products do.
         list(each(solve_share, range(MOST_THREADS)))

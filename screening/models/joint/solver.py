@@ -1,17 +1,20 @@
 """Preconditioned conjugate gradients for the coefficients (K + noise)⁻¹ y."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from screening.models.grid import Floats
+from screening.models.joint.rows import Rows
 from screening.models.joint.sketch import Checkpoint, Sketch
 
 _SOLVED = 1e-3  # of rᵀ M⁻¹ r, whose root is about the largest error left in a mean, in standard deviations
 _STILL_EV = 0.001
 _STEPS = 3000
 _PASSES = 4
+_ROUNDED_STEPS = 25  # in float32, before the residual is made anew; else rounding piles up in it
 
 
 class NotConverged(ArithmeticError):
@@ -53,18 +56,24 @@ def _until_still(sketch: Sketch, residual: Floats, checkpoint: Checkpoint) -> Fl
     return solution
 
 
-def _solutions(sketch: Sketch, residual: Floats, checkpoint: Checkpoint) -> Iterator[Floats]:
+def _solutions(sketch: Sketch, target: Floats, checkpoint: Checkpoint) -> Iterator[Floats]:
     """Zero, and then a better one after each step."""
-    rows, solution = sketch.rows, np.zeros_like(residual)
-    direction, size_before = np.zeros_like(residual), 1.0
-    while True:
+    rows, residual, solution = sketch.rows, target, np.zeros_like(target)
+    direction, size_before = np.zeros_like(target), 1.0
+    for step in count(1):
         yield solution
         checkpoint()
         smoothed = sketch.solve(residual)
         if abs(size := float(residual @ smoothed)) <= _SOLVED:
             return
         direction = smoothed + size / size_before * direction
-        image = rows.from_grid @ rows.kernel.times(rows.to_grid(direction).astype(np.float32))
-        image += rows.noise_ev2 * direction
+        image = _covariance_times(rows, direction, np.float32)
         length = size / (direction @ image)
         solution, residual, size_before = solution + length * direction, residual - length * image, size
+        if step % _ROUNDED_STEPS == 0:
+            residual = target - _covariance_times(rows, solution, np.float64)
+
+
+def _covariance_times(rows: Rows, values: Floats, dtype: DTypeLike) -> Floats:
+    smooth = rows.from_grid @ rows.kernel.times(rows.to_grid(values).astype(dtype))
+    return np.asarray(smooth + rows.noise_ev2 * values)

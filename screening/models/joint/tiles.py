@@ -12,7 +12,7 @@ from screening.models.joint.rows import Rows
 from screening.models.joint.site_types import N_METALS
 
 MOST_ROWS = 1400
-MOST_ENTRIES = 100_000_000  # of all tiles' matrices together: 0.8 GB
+MOST_ENTRIES = 100_000_000  # of all tiles' matrices together: 0.4 GB
 
 
 class Tile(NamedTuple):

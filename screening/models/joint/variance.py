@@ -32,7 +32,7 @@ def variances(sketch: Sketch, checkpoint: Checkpoint) -> Variances:
     of_cells, of_rows = rows.kernel.variance - spectrum.variance, np.empty(len(rows))
 
     def fill(block: Block) -> None:
-        members, whitener = block.tile.rows, block.whitener
+        members, whitener = block.tile.rows, block.whitener.astype(float)
         drawn = triangular.times(whitener, block.features @ draws)
         size = len(block.tile.metals) * rows.kernel.cells.n_roles * (len(members) + _FEATURE_DRAWS)
         for pairs in np.array_split(
@@ -76,7 +76,7 @@ def _explained(sketch: Sketch, block: Block, pairs: Indices) -> tuple[Indices, F
     covariance = weights.astype(np.float32) @ kernel.between(used, cells, np.float32)
     if sketch.spectrum.size:
         covariance -= sketch.spectrum.combined_at(block.features, cells)
-    return cells, triangular.times(block.whitener.astype(np.float32), covariance)
+    return cells, triangular.times(block.whitener, covariance)
 
 
 def _corrected(found: Variances, sketch: Sketch, checkpoint: Checkpoint) -> Variances:
