@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 from screening.catalog.sites import N_SITES
 from screening.models import joint
@@ -54,7 +55,8 @@ def dense_solve(evidence, cells):
     kernel, from_grid = prior.kernel, prior.kernel.cells.from_grid
     covariance = kernel.between(known, known)
     covariance[np.diag_indices(len(known))] += prior.noise_ev2[known]
-    root = linalg.cholesky(covariance.T, lower=True, overwrite_a=True)
+    with threadpool_limits(1):  # OpenBLAS's threaded Cholesky crashes on 20,000 rows with AVX-512
+        root = linalg.cholesky(covariance.T, lower=True, overwrite_a=True)
     coefficients = linalg.cho_solve((root, True), evidence.energy_ev - prior.mean_ev[known])
     explained = linalg.solve_triangular(root, kernel.between(cells, known).T, lower=True)
     variance = kernel.variance[cells] + prior.noise_ev2[cells] - (explained**2).sum(axis=0)
