@@ -66,13 +66,13 @@ READING = {
 }
 # These set the worker going, which is then busy while the later ones are timed.
 WRITING = {
+    "refit": lambda client: (client.refit(), client.wait()),
     f"submit --setup {SETUP} --surface Pt --site top --adsorbate H --energy-ev -0.2": (
         lambda client: client.submit(**H_ON_PD)
     ),
     "retract 3 --reason timing": lambda client: client.retract(4, reason="timing"),
     "restore 3": lambda client: client.restore(4),
     "accept 1 --result": lambda client: client.accept(2, result=True),
-    "refit": lambda client: (client.refit(), client.wait()),
     "move 3 --to other": lambda client: client.move(4, to="other"),
     f"setup base other --on {SETUP}": lambda client: client.setup.base("third", on=SETUP),
     "setup gases other H2=-6.77": lambda client: client.setup.gases("third", {"H2": -6.77}),

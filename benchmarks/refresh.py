@@ -3,7 +3,8 @@
     python -m benchmarks.refresh DATA_FOLDER [--repeats 3]
 
 The baseline has a fixed kernel, predicts mean and deviation on all sites, and stores nothing. The service
-runs with real servers and its whole worker. New results are rows held back from mamun2019.csv.
+runs with real servers and its whole worker. New results are rows held back from mamun2019.csv. Times are
+the median of the repeats, and movements their largest.
 """
 
 import argparse
@@ -11,7 +12,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,9 @@ def main() -> None:
             whole = seconds_until_readable(client, pd.concat([table.drop(hollows.index[-1]), hollows[-1:]]))
             print(f"whole file: {whole:.1f} s, {everything / whole:.2f} times sooner", flush=True)
             for name, batches, against in (("one H", singles, baseline["H"]), ("22", mixed, everything)):
-                readable, settled, most, largest = map(median, zip(*updates(client, batches), strict=True))
+                measured = np.array(list(updates(client, batches)))
+                readable, settled = np.median(measured[:, :2], axis=0)
+                most, largest = measured[:, 2:].max(axis=0)
                 print(f"{name}: {readable:.2f} s, {against / readable:.1f} times sooner")
                 print(
                     f"  settled after {settled:.0f} s; means moved {most:.4f} eV (99 %), {largest:.4f} (all)",
