@@ -17,7 +17,7 @@ from screening.models.joint.spectrum import Spectrum
 from screening.models.joint.threads import MOST_THREADS, each
 from screening.models.joint.tiles import Tile, tiles_of
 
-FEATURES = 800
+FEATURES = 1200
 
 Checkpoint = Callable[[], None]  # raises if the work is no longer wanted
 
