@@ -35,7 +35,7 @@ def evaluate(
 ) -> None:
     """Cross-validate the models on a setup's own results.
 
-    On 20,000 results this takes about half an hour on two cores; `--run-folds 1` gives a first look. With
+    On 20,000 results this takes 10 to 30 minutes on two cores; `--run-folds 1` gives a first look. With
     --csv, only the joint model's table is printed.
     """
     from screening.service import evaluate as service

@@ -163,9 +163,19 @@ def test_a_stored_fit_reads_back_the_same():
 def test_deviations_that_are_too_alike_are_spread_until_small_and_large_ones_hold():
     rng, layout = np.random.default_rng(0), cells_for(1)
     stated = np.exp(rng.uniform(-3.5, -1.5, N_SITES))
-    error = rng.normal(0, stated * (stated / np.median(stated)) ** 0.3)
+    error = rng.standard_t(3, N_SITES) * stated * (stated / np.median(stated)) ** 0.3
     known = np.arange(0, N_SITES, 2)
     scale, _ = variance_scales(layout, stated, known, error[known], stated[known])
     inside = (np.abs(error) <= half_width(0.9) * stated * np.sqrt(scale))[1::2]
     by_size = inside[np.argsort(stated[1::2])].reshape(2, -1).mean(axis=1)
     assert by_size == pytest.approx([0.92, 0.91], abs=0.03)
+
+
+@pytest.mark.parametrize("degrees_of_freedom", [2, 3, 6, 12])
+def test_intervals_hold_whether_the_tails_are_heavier_or_lighter_than_usual(degrees_of_freedom):
+    stated, cells = np.full(N_SITES, 0.1), np.arange(N_SITES)
+    error = np.random.default_rng(0).standard_t(degrees_of_freedom, N_SITES) * 0.2
+    _, scale = variance_scales(cells_for(1), stated, cells, error, stated)
+    for level in (0.5, 0.9, 0.99):
+        inside = np.abs(error) <= half_width(level) * stated * np.sqrt(scale)
+        assert inside.mean() == pytest.approx(level, abs=0.05)

@@ -16,6 +16,8 @@ _NORMAL_90 = special.ndtri(0.95)
 _LARGE = 3000  # results. Far fewer say little of the power below, and tuning cannot fit them closely.
 # Results that a tuning has seen are predicted this much better than new ones.
 _TUNING_FLATTERS = 1.07
+# Tails differ by adsorbate, so a scale that suits the 90 % interval alone can miss the 50 % one.
+_SAY_OF_50 = 0.4
 _INERTIA = 60  # how many results move a scale half way to what they suggest
 
 
@@ -34,9 +36,10 @@ def variance_scales(
         stretch**largeness for stretch in _stretch(layout, sd_ev, cell, error_ev, left_out_sd_ev)
     )
     z = error_ev / left_out_sd_ev / of_results
-    overall = _towards_90(z, 1)
+    say = _SAY_OF_50 * largeness
+    overall = _fitting_scale(z, 1, say)
     by_adsorbate = np.array(
-        [_towards_90(z[layout.adsorbate[cell] == a], overall) for a in range(layout.n_adsorbates)]
+        [_fitting_scale(z[layout.adsorbate[cell] == a], overall, say) for a in range(layout.n_adsorbates)]
     )
     scale = by_adsorbate[layout.adsorbate] ** 2
 
@@ -61,8 +64,9 @@ def _stretch(
     return np.exp(power * known), np.exp(power * own.clip(-1, 1))
 
 
-def _towards_90(z: Floats, start: float) -> float:
+def _fitting_scale(z: Floats, start: float, say_of_50: float) -> float:
     if not len(z):
         return start
-    wanted = np.clip(np.quantile(np.abs(z), 0.9, method="lower") / _NORMAL_90, 0.3, 5)
+    for_50, for_90 = (np.quantile(np.abs(z), at, method="lower") / half_width(at) for at in (0.5, 0.9))
+    wanted = np.clip(for_50**say_of_50 * for_90 ** (1 - say_of_50), 0.3, 5)
     return float(start * (wanted / start) ** (len(z) / (len(z) + _INERTIA)))
