@@ -7,6 +7,7 @@ everything once no lease has been held and no fit has been due for a while, unle
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import IO
 
 from screening.embedded.daemon import Daemon
@@ -84,7 +85,11 @@ class Servers:
 
     def stop(self) -> None:
         self._pin.unlink(missing_ok=True)
-        self.supervisor.stop()
+        with ExitStack() as no_starts:
+            # Ended in the middle of a start, it would leave a process that no file names.
+            for daemon in self.supervised:
+                no_starts.enter_context(self.home.lock(daemon.name))
+            self.supervisor.stop()
         self.stop_supervised()
 
     def stop_supervised(self) -> None:

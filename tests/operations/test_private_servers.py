@@ -2,6 +2,7 @@ import os
 import pwd
 import re
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -134,3 +135,15 @@ def test_a_full_disk_is_named_as_the_cause_and_loses_nothing(small_disk, private
     (small_disk / "ballast").unlink()
     assert value(private, "SELECT count(*) FROM results") == 3
     private.submit(results(10), wait=True)
+
+
+def test_down_does_not_end_the_supervisor_in_the_middle_of_a_start(private):
+    private.up()
+    servers = private.workspace.servers
+    with ThreadPoolExecutor(1) as pool:
+        with servers.home.lock("redis"):  # as a start holds it, until the new process is on record
+            stopping = pool.submit(servers.stop)
+            time.sleep(1)
+            assert servers.supervisor.process()
+        stopping.result()
+    assert running(private) == set()
