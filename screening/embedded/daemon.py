@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
@@ -35,6 +35,10 @@ class Daemon:
     def pid_file(self) -> Path:
         return self.home.path / "run" / f"{self.name}.pid"
 
+    def lock(self) -> IO[bytes]:
+        """Held while it is being started or stopped."""
+        return self.home.lock(self.name)
+
     def process(self) -> psutil.Process | None:
         with suppress(FileNotFoundError, ValueError, psutil.Error):
             process = psutil.Process(int(self.pid_file.read_text().partition("\n")[0]))
@@ -44,7 +48,7 @@ class Daemon:
 
     def start(self) -> None:
         """Returns once it answers, whoever started it."""
-        with self.home.lock(self.name):
+        with self.lock():
             # One that was just killed, or its children, can be in the way for a moment.
             for pause in (0, 0.2, 1):
                 time.sleep(pause)
@@ -58,7 +62,7 @@ class Daemon:
             raise self.failure()
 
     def stop(self) -> None:
-        with self.home.lock(self.name), suppress(psutil.NoSuchProcess):
+        with self.lock(), suppress(psutil.NoSuchProcess):
             if process := self.process():
                 # Other daemons that it started have groups of their own, and are stopped in their turn.
                 family = [process, *filter(_in_group(process.pid), process.children(recursive=True))]

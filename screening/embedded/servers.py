@@ -88,7 +88,7 @@ class Servers:
         with ExitStack() as no_starts:
             # Ended in the middle of a start, it would leave a process that no file names.
             for daemon in self.supervised:
-                no_starts.enter_context(self.home.lock(daemon.name))
+                no_starts.enter_context(daemon.lock())
             self.supervisor.stop()
         self.stop_supervised()
 

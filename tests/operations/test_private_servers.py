@@ -141,7 +141,7 @@ def test_down_does_not_end_the_supervisor_in_the_middle_of_a_start(private):
     private.up()
     servers = private.workspace.servers
     with ThreadPoolExecutor(1) as pool:
-        with servers.home.lock("redis"):  # as a start holds it, until the new process is on record
+        with servers.redis.lock():  # as a start holds it, until the new process is on record
             stopping = pool.submit(servers.stop)
             time.sleep(1)
             assert servers.supervisor.process()

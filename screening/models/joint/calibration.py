@@ -1,7 +1,7 @@
 """Widens or narrows standard deviations until they match how well each result is predicted from the others.
 
-Real errors have heavy tails, close to Student's t with three degrees of freedom. So a deviation is set by
-the interval that matters most: ±1.645 of them hold 90 % of results, as they would were errors normal.
+Real errors have heavy tails, close to Student's t with three degrees of freedom. So a deviation is set mainly
+by the interval that matters most: ±1.645 of them hold about 90 % of results, as for normal errors.
 """
 
 import numpy as np
