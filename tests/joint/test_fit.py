@@ -160,10 +160,12 @@ def test_a_stored_fit_reads_back_the_same():
     assert back.sd_ev == pytest.approx(fit.sd_ev, rel=1e-5)
 
 
-def test_deviations_that_are_too_alike_are_spread_until_small_and_large_ones_hold():
+@pytest.mark.parametrize("heavy_tails", [False, True])
+def test_deviations_that_are_too_alike_are_spread_until_small_and_large_ones_hold(heavy_tails):
     rng, layout = np.random.default_rng(0), cells_for(1)
     stated = np.exp(rng.uniform(-3.5, -1.5, N_SITES))
-    error = rng.standard_t(3, N_SITES) * stated * (stated / np.median(stated)) ** 0.3
+    noise = rng.standard_t(3, N_SITES) if heavy_tails else rng.standard_normal(N_SITES)
+    error = noise * stated * (stated / np.median(stated)) ** 0.3
     known = np.arange(0, N_SITES, 2)
     scale, _ = variance_scales(layout, stated, known, error[known], stated[known])
     inside = (np.abs(error) <= half_width(0.9) * stated * np.sqrt(scale))[1::2]
